@@ -1,0 +1,1 @@
+"""Trains, calibrates and exports the snapshots that toxsieve serves."""

@@ -1,0 +1,47 @@
+"""What `toxsieve` and `trainer` share: parsing, logging, and errors as one line."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from types import ModuleType
+
+from toxsieve.errors import ToxsieveError
+
+
+def dispatch(program: str, description: str, commands: Sequence[ModuleType]) -> int:
+    """Runs the chosen command and returns the exit status.
+
+    A command is a module named after it, with a docstring, `configure(parser)` and
+    `run(arguments)`. It imports what is heavy inside `run`, so that the others start fast.
+    """
+    parser = argparse.ArgumentParser(prog=program, description=description)
+    parser.add_argument("--version", action="version", version=version("toxsieve"))
+    choices = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in commands:
+        name = command.__name__.rpartition(".")[2]
+        subparser = choices.add_parser(name, help=command.__doc__, description=command.__doc__)
+        command.configure(subparser)
+        subparser.add_argument("--config", metavar="FILE", help="A TOML file of settings.")
+        subparser.set_defaults(run=command.run)
+    arguments = parser.parse_args()
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%F %T")
+    for package in ("toxsieve", "toxsieve_trainer"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`; keep Python's last flush from complaining.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (ToxsieveError, OSError) as error:
+        print(f"{program}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0

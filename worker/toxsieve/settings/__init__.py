@@ -1,0 +1,16 @@
+"""Every setting of every command. Importing them all here lets one file hold them all."""
+
+from toxsieve.settings.base import Settings
+from toxsieve.settings.scoring import CascadeSettings, Device, ModelSettings
+from toxsieve.settings.tables import ColumnSettings, LabelSettings
+from toxsieve.settings.worker import WorkerSettings
+
+__all__ = [
+    "CascadeSettings",
+    "ColumnSettings",
+    "Device",
+    "LabelSettings",
+    "ModelSettings",
+    "Settings",
+    "WorkerSettings",
+]

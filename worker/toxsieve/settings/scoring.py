@@ -1,0 +1,21 @@
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from toxsieve.settings.base import Settings
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class ModelSettings(Settings, frozen=True, kw_only=True):
+    registry: Annotated[
+        str | None,
+        Meta(description="Folder of snapshots. Without one, the bundled model scores."),
+    ] = None
+    device: Annotated[Device, Meta(description="Where models run: auto, cpu or cuda.")] = "auto"
+
+
+class CascadeSettings(Settings, frozen=True, kw_only=True):
+    full_ensemble: Annotated[
+        bool, Meta(description="Send every comment to every member, not only the unsure ones.")
+    ] = False
