@@ -1,8 +1,10 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from toxsieve.settings.base import Settings
+
+Format = Literal["csv", "tsv", "jsonl", "parquet", "lines"]
 
 
 class ColumnSettings(Settings, frozen=True, kw_only=True):
@@ -17,4 +19,15 @@ class LabelSettings(Settings, frozen=True, kw_only=True):
     identity_columns: Annotated[
         str | None,
         Meta(description="Comma-separated columns that say which groups a row mentions."),
+    ] = None
+
+
+class FileSettings(Settings, frozen=True, kw_only=True):
+    input_format: Annotated[
+        Format | None,
+        Meta(description="csv, tsv, jsonl, parquet or lines, where the file's name does not say."),
+    ] = None
+    output: Annotated[
+        str | None,
+        Meta(description="Write verdicts to this .jsonl, .csv, .tsv or .parquet file."),
     ] = None

@@ -1,7 +1,6 @@
-"""Opens a file as a stream of rows."""
+"""Opens a file of any format as a stream of rows."""
 
-import csv
-import gzip
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,12 +9,18 @@ from typing import Any, NamedTuple
 
 from toxsieve.errors import InputError
 from toxsieve.records import CommentId
-
-TEXT_COLUMNS = ("comment_text", "question_text", "text", "comment", "body")
-ID_COLUMNS = ("id", "qid")
+from toxsieve.settings.tables import Format
+from toxsieve.tables.columns import pick_id_column, pick_text_column
+from toxsieve.tables.delimited import read_delimited
+from toxsieve.tables.formats import format_from_content, format_from_name, refuse_containers
+from toxsieve.tables.json_lines import read_json_lines
+from toxsieve.tables.plain_text import read_plain_text
+from toxsieve.tables.source import Records, Source, open_source
 
 
 class Row(NamedTuple):
+    """`line` is where the row starts in the file; in Parquet it is the row's number."""
+
     line: int
     id: CommentId | None
     text: str | None
@@ -24,38 +29,90 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    name: str
+    """Can be iterated once. Column names are stripped and case-folded."""
+
+    format: Format
     columns: list[str]
     text_column: str
-    rows: Iterator[Row]
+    _id_column: str
+    _records: Records
+    _source: Source
+
+    @property
+    def name(self) -> str:
+        return self._source.name
 
     def __iter__(self) -> Iterator[Row]:
-        return self.rows
+        for line, cells in self._records:
+            comment_id = self._scalar(line, cells, self._id_column)
+            text = self._scalar(line, cells, self.text_column)
+            if isinstance(comment_id, str) and not comment_id.strip():
+                comment_id = None
+            yield Row(line, comment_id, None if text is None else str(text), cells)
 
+    def at(self, line: int) -> str:
+        """The start of a message about one row."""
+        return f"{self.name}, {'row' if self.format == 'parquet' else 'line'} {line}"
 
-def read_columns(path: str | Path) -> list[str]:
-    with gzip.open(path, "rt", encoding="utf-8-sig", newline="") as file:
-        return [name.strip().casefold() for name in next(csv.reader(file))]
+    def may_wait(self) -> bool:
+        """Whether the input is a pipe with nothing in it now, so the next row may be slow."""
+        return self._source.may_wait()
+
+    def _scalar(self, line: int, cells: Mapping[str, Any], column: str) -> CommentId | None:
+        cell = cells.get(column)
+        if cell is None or isinstance(cell, str):
+            return cell
+        if isinstance(cell, bool | list | dict | bytes):
+            kind = type(cell).__name__
+            raise InputError(f"{self.at(line)}: {column} is of type {kind}, not text or a number")
+        if isinstance(cell, float):
+            # Data frames write NaN for a missing value.
+            return cell if math.isfinite(cell) else None
+        return cell if isinstance(cell, int) else str(cell)
 
 
 @contextmanager
 def open_table(
-    path: str | Path, *, text_column: str | None = None, id_column: str | None = None
+    path: str | Path,
+    *,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    input_format: Format | None = None,
 ) -> Iterator[Table]:
-    csv.field_size_limit(1 << 24)
-    with gzip.open(path, "rt", encoding="utf-8-sig", newline="") as file:
-        reader = csv.reader(file, strict=True)
-        columns = [name.strip().casefold() for name in next(reader)]
-        texts = [text_column.casefold()] if text_column else TEXT_COLUMNS
-        text = next((name for name in texts if name in columns), None)
-        if text is None:
-            raise InputError(f"{path} has no text column")
-        ids = [id_column.casefold()] if id_column else ID_COLUMNS
-        id_name = next((name for name in ids if name in columns), "")
+    """`-` is standard input. Opening and iterating raise InputError for a fault in the file."""
+    with _open_records(path, input_format, text_column) as (source, found, columns, records):
+        text_column = pick_text_column(source.name, columns, text_column)
+        id_column = pick_id_column(source.name, columns, id_column)
+        yield Table(found, columns, text_column, id_column, records, source)
 
-        def rows() -> Iterator[Row]:
-            for record in reader:
-                cells = dict(zip(columns, record, strict=True))
-                yield Row(reader.line_num, cells.get(id_name), cells[text], cells)
 
-        yield Table(str(path), columns, text, rows())
+def read_columns(
+    path: str | Path, *, text_column: str | None = None, input_format: Format | None = None
+) -> list[str]:
+    """Works where no column is known as the text. `text_column` helps find a header's line."""
+    with _open_records(path, input_format, text_column) as (_, _, columns, _):
+        return columns
+
+
+@contextmanager
+def _open_records(
+    path: str | Path, input_format: Format | None, text_column: str | None
+) -> Iterator[tuple[Source, Format, list[str], Records]]:
+    refuse_containers(path)
+    with open_source(path) as source:
+        lines = source.lines()
+        found = input_format or format_from_name(path)
+        if found is None:
+            found, lines = format_from_content(source, lines, text_column)
+        match found:
+            case "csv" | "tsv":
+                columns, records = read_delimited(source, lines, text_column)
+            case "jsonl":
+                columns, records = read_json_lines(source, lines, text_column)
+            case "parquet":
+                from toxsieve.tables.parquet import read_parquet
+
+                columns, records = read_parquet(source)
+            case "lines":
+                columns, records = read_plain_text(lines)
+        yield source, found, columns, records

@@ -1,0 +1,41 @@
+"""Score a file of comments: one verdict for each row, in order."""
+
+import argparse
+from pathlib import Path
+
+from toxsieve.settings import CascadeSettings, ColumnSettings, ModelSettings
+from toxsieve.settings.tables import FileSettings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="CSV, TSV, JSON Lines, Parquet or a text per line, plain or gzip; - for stdin.",
+    )
+    for group in (FileSettings, ColumnSettings, ModelSettings, CascadeSettings):
+        group.add_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from toxsieve.files import refuse_input_as_output, score_file
+    from toxsieve.scoring import Moderator
+    from toxsieve.tables import open_table
+
+    files = FileSettings.resolve(arguments)
+    columns = ColumnSettings.resolve(arguments)
+    model = ModelSettings.resolve(arguments)
+    cascade = CascadeSettings.resolve(arguments)
+    output = Path(files.output) if files.output and files.output != "-" else None
+    if output:
+        refuse_input_as_output(arguments.file, output)
+    with open_table(
+        arguments.file,
+        text_column=columns.text_column,
+        id_column=columns.id_column,
+        input_format=files.input_format,
+    ) as table:
+        moderator = Moderator(
+            model.registry, device=model.device, full_ensemble=cascade.full_ensemble
+        )
+        score_file(moderator, table, output)
