@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+
 from toxsieve.tables import parse_label
 
 SPELLINGS = {

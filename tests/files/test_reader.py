@@ -11,6 +11,7 @@ import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from toxsieve.tables import open_table, parse_label, read_columns
 
 CLEAN = 'id,text,label\n007,"Hello, ""you""",0\nb,NA,0.25\nc,"two\nlines",1\nd,null,0\n'

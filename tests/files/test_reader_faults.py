@@ -5,6 +5,7 @@ import gzip
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from toxsieve.errors import InputError
 from toxsieve.tables import open_table
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pyarrow.parquet
 import pytest
+
 from toxsieve.scoring import Moderator
 
 COMMAND = [str(Path(sys.executable).with_name("toxsieve")), "score"]

@@ -2,5 +2,6 @@
 
 from toxsieve.errors import ToxsieveError
 from toxsieve.records import Verdict
+from toxsieve.scoring import Moderator
 
-__all__ = ["ToxsieveError", "Verdict"]
+__all__ = ["Moderator", "ToxsieveError", "Verdict"]

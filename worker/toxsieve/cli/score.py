@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from toxsieve.settings import CascadeSettings, ColumnSettings, ModelSettings
-from toxsieve.settings.tables import FileSettings
+from toxsieve.settings import CascadeSettings, ColumnSettings, ModelSettings, OutputSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="CSV, TSV, JSON Lines, Parquet or a text per line, plain or gzip; - for stdin.",
     )
-    for group in (FileSettings, ColumnSettings, ModelSettings, CascadeSettings):
+    for group in (OutputSettings, ColumnSettings, ModelSettings, CascadeSettings):
         group.add_flags(parser)
 
 
@@ -22,7 +21,7 @@ def run(arguments: argparse.Namespace) -> None:
     from toxsieve.scoring import Moderator
     from toxsieve.tables import open_table
 
-    files = FileSettings.resolve(arguments)
+    files = OutputSettings.resolve(arguments)
     columns = ColumnSettings.resolve(arguments)
     model = ModelSettings.resolve(arguments)
     cascade = CascadeSettings.resolve(arguments)
@@ -33,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.file,
         text_column=columns.text_column,
         id_column=columns.id_column,
-        input_format=files.input_format,
+        input_format=columns.input_format,
     ) as table:
         moderator = Moderator(
             model.registry, device=model.device, full_ensemble=cascade.full_ensemble

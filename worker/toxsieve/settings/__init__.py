@@ -1,8 +1,8 @@
 """Every setting of every command. Importing them all here lets one file hold them all."""
 
 from toxsieve.settings.base import Settings
-from toxsieve.settings.scoring import CascadeSettings, Device, ModelSettings
-from toxsieve.settings.tables import ColumnSettings, LabelSettings
+from toxsieve.settings.scoring import CascadeSettings, Device, ModelSettings, RegistrySettings
+from toxsieve.settings.tables import ColumnSettings, LabelSettings, OutputSettings
 from toxsieve.settings.worker import WorkerSettings
 
 __all__ = [
@@ -11,6 +11,8 @@ __all__ = [
     "Device",
     "LabelSettings",
     "ModelSettings",
+    "OutputSettings",
+    "RegistrySettings",
     "Settings",
     "WorkerSettings",
 ]

@@ -62,6 +62,14 @@ def describe(field: msgspec.structs.FieldInfo) -> str:
     return str(get_args(field.type)[-1].description)
 
 
+def declared(group: type[Settings] = Settings) -> dict[str, msgspec.structs.FieldInfo]:
+    """Every setting of the group and of the groups derived from it."""
+    found = {field.name: field for field in msgspec.structs.fields(group)}
+    for subgroup in group.__subclasses__():
+        found |= declared(subgroup)
+    return found
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -74,7 +82,6 @@ def read_toml(path: Path) -> dict[str, Any]:
 def _read_file(path: Path) -> dict[str, Any]:
     values = read_toml(path)
     # One file serves every command, so any group's key is welcome.
-    known = {name for group in Settings.__subclasses__() for name in group.__struct_fields__}
-    if unknown := sorted(values.keys() - known):
+    if unknown := sorted(values.keys() - declared().keys()):
         raise SettingsError(f"{path} has unknown settings: {', '.join(unknown)}")
     return values

@@ -7,11 +7,14 @@ from toxsieve.settings.base import Settings
 Device = Literal["auto", "cpu", "cuda"]
 
 
-class ModelSettings(Settings, frozen=True, kw_only=True):
+class RegistrySettings(Settings, frozen=True, kw_only=True):
     registry: Annotated[
         str | None,
         Meta(description="Folder of snapshots. Without one, the bundled model scores."),
     ] = None
+
+
+class ModelSettings(RegistrySettings, frozen=True, kw_only=True):
     device: Annotated[Device, Meta(description="Where models run: auto, cpu or cuda.")] = "auto"
 
 

@@ -10,6 +10,10 @@ Format = Literal["csv", "tsv", "jsonl", "parquet", "lines"]
 class ColumnSettings(Settings, frozen=True, kw_only=True):
     text_column: Annotated[str | None, Meta(description="The column that holds the text.")] = None
     id_column: Annotated[str | None, Meta(description="The column that holds the id.")] = None
+    input_format: Annotated[
+        Format | None,
+        Meta(description="csv, tsv, jsonl, parquet or lines, where the file's name does not say."),
+    ] = None
 
 
 class LabelSettings(Settings, frozen=True, kw_only=True):
@@ -22,11 +26,7 @@ class LabelSettings(Settings, frozen=True, kw_only=True):
     ] = None
 
 
-class FileSettings(Settings, frozen=True, kw_only=True):
-    input_format: Annotated[
-        Format | None,
-        Meta(description="csv, tsv, jsonl, parquet or lines, where the file's name does not say."),
-    ] = None
+class OutputSettings(Settings, frozen=True, kw_only=True):
     output: Annotated[
         str | None,
         Meta(description="Write verdicts to this .jsonl, .csv, .tsv or .parquet file."),

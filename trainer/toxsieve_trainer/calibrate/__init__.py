@@ -1,0 +1,1 @@
+"""Turns validation logits into probabilities, thresholds and the escalation band."""

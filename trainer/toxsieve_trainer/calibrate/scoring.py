@@ -1,0 +1,67 @@
+"""Fits everything that stands between members' logits and a verdict."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from toxsieve.scoring.cascade import Scores, calibrated, in_band
+from toxsieve.scoring.runtime import Logits
+from toxsieve.snapshot.manifest import Scoring, Thresholds
+from toxsieve_trainer.calibrate import thresholds
+from toxsieve_trainer.calibrate.blend import fit_calibration
+from toxsieve_trainer.data.examples import Examples
+from toxsieve_trainer.data.split import traffic_weights
+from toxsieve_trainer.evaluate.metrics import Scored
+from toxsieve_trainer.recipe import Recipe
+
+
+def fit_scoring(
+    recipe: Recipe,
+    logits: Mapping[str, Logits],
+    knows: Mapping[str, Sequence[str]],
+    validation: Examples,
+    folds: Sequence[Scored],
+) -> Scoring:
+    """`knows` has each member's labels. Every verdict has those of the first stage."""
+    labels = knows[recipe.first]
+    alone = {
+        name: fit_calibration(
+            {name: logits[name]},
+            knows,
+            [each for each in labels if each in knows[name]],
+            validation,
+        )
+        for name in logits
+    }
+    given = {name: weight for name in logits if (weight := recipe.members[name].blend_weight)}
+    ensemble = fit_calibration(logits, knows, labels, validation, given)
+
+    def review_threshold(scores: Scores) -> float:
+        rows = as_traffic(scores, validation)
+        if recipe.threshold == "out_of_fold":
+            return thresholds.out_of_fold_f1(folds, rows)
+        if recipe.threshold == "subsample":
+            return thresholds.subsampled_f1(rows, recipe.seed)
+        return thresholds.best_f1(rows)
+
+    first = calibrated(logits, alone[recipe.first])[:, 0]
+    full = calibrated(logits, ensemble)[:, 0]
+    review = review_threshold(full)
+    share = recipe.escalate_share if len(logits) > 1 else 0
+    band = thresholds.escalation_band(as_traffic(first, validation), review, share)
+    served = as_traffic(np.where(in_band(first, band), full, first), validation)
+    return Scoring(
+        first_stage=recipe.first,
+        alone=alone,
+        ensemble=ensemble,
+        band=band,
+        thresholds=Thresholds(
+            review, thresholds.precise(served, recipe.block_precision, above=review)
+        ),
+        base_rate=float(np.average(served.positive, weights=served.weights)),
+    )
+
+
+def as_traffic(scores: Scores, examples: Examples) -> Scored:
+    weights = traffic_weights(examples)
+    return Scored(scores, examples.toxic, weights).select(weights > 0)

@@ -1,0 +1,77 @@
+"""Ways to choose thresholds and the escalation band, all on held-out rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from toxsieve.scoring.cascade import Scores
+from toxsieve_trainer.evaluate.metrics import Scored
+
+_SUBSAMPLES = 200
+_SUBSAMPLE_SHARE = 0.3
+# A handful of rows at the very top can be all toxic by luck.
+_FEWEST_BLOCKED = 20
+
+
+def best_f1(rows: Scored) -> float:
+    """Midway between the last score that it flags and the first that it does not."""
+    curve = rows.curve()
+    best = int(np.argmax(curve.f1))
+    return float(curve.thresholds[best : best + 2].mean())
+
+
+def subsampled_f1(rows: Scored, seed: int) -> float:
+    """The mean of many subsets' best thresholds, which is steadier than one jagged maximum."""
+    random = np.random.default_rng(seed)
+    sides = [np.flatnonzero(rows.positive), np.flatnonzero(~rows.positive)]
+
+    def subset() -> Scored:
+        drawn = [random.permutation(s)[: int(np.ceil(len(s) * _SUBSAMPLE_SHARE))] for s in sides]
+        return rows.select(np.concatenate(drawn))
+
+    return float(np.mean([best_f1(subset()) for _ in range(_SUBSAMPLES)]))
+
+
+def out_of_fold_f1(folds: Sequence[Scored], final: Scored) -> float:
+    """Finds the best rank over the folds' models, and returns the final model's score there.
+
+    Each fold's model has a scale of its own, and ranks cancel that.
+    """
+    pooled = Scored(
+        np.concatenate([ranks(fold.scores, fold.weights) for fold in folds]),
+        np.concatenate([fold.positive for fold in folds]),
+        np.concatenate([fold.weights for fold in folds]),
+    )
+    return quantile(final.scores, final.weights, best_f1(pooled))
+
+
+def precise(rows: Scored, precision: float, *, above: float) -> float | None:
+    """The lowest threshold with that precision, or None where there is none."""
+    curve = rows.curve()
+    good = (curve.precision >= precision) & (curve.flagged_rows >= _FEWEST_BLOCKED)
+    return max(above, float(curve.thresholds[good].min())) if good.any() else None
+
+
+def escalation_band(first: Scored, threshold: float, share: float) -> tuple[float, float]:
+    """The `share` of traffic whose first-stage score is nearest the threshold by rank."""
+    if share == 0:
+        return threshold, threshold
+    centre = np.average(first.scores < threshold, weights=first.weights)
+    low = float(np.clip(centre - share / 2, 0, 1 - share))
+    # An end that reaches the last of the rows seen takes in all scores beyond them too.
+    return (
+        quantile(first.scores, first.weights, low) if low > 0 else 0.0,
+        quantile(first.scores, first.weights, low + share) if low < 1 - share else 2.0,
+    )
+
+
+def ranks(scores: Scores, weights: Scores) -> Scores:
+    """The share of the weight that lies below each score, with ties counted as half."""
+    _, places = np.unique(scores, return_inverse=True)
+    totals = np.bincount(places, weights)
+    shares: Scores = (np.cumsum(totals) - totals / 2)[places] / totals.sum()
+    return shares
+
+
+def quantile(scores: Scores, weights: Scores, rank: float) -> float:
+    return float(np.quantile(scores, rank, weights=weights, method="inverted_cdf"))

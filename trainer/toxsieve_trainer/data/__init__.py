@@ -1,0 +1,1 @@
+"""Labelled rows and word vectors, from the files that people have."""

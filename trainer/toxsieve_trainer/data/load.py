@@ -1,0 +1,130 @@
+"""Reads labelled and unlabelled files into memory, a chunk at a time."""
+
+import logging
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from toxsieve.errors import InputError
+from toxsieve.records import MAX_TEXT_CHARACTERS, SUBTYPES
+from toxsieve.settings import ColumnSettings, LabelSettings
+from toxsieve.tables import Row, Table, open_table, parse_label
+from toxsieve.text.prepare import prepare
+from toxsieve_trainer.data.examples import CUT, Examples, Floats, draw_lots
+from toxsieve_trainer.data.layout import Layout, find_layout, find_source
+from toxsieve_trainer.recipe import Source, Stratum
+
+log = logging.getLogger(__name__)
+
+_CHUNK_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class Loader:
+    columns: ColumnSettings
+    labels: LabelSettings
+    sources: Sequence[Source] = ()
+
+    def labelled(self, paths: Iterable[Path]) -> Examples:
+        return Examples.join([self._labelled(path) for path in paths])
+
+    def texts(self, paths: Iterable[Path]) -> Iterator[str]:
+        """Prepared texts, whatever other columns there are."""
+        for path in paths:
+            with self._open(path, find_source(path, self.sources)) as table:
+                yield from filter(None, map(_usable_text, _with_progress(table)))
+
+    def _open(self, path: Path, source: Source | None) -> AbstractContextManager[Table]:
+        return open_table(
+            path,
+            text_column=self.columns.text_column or (source.text if source else None),
+            id_column=self.columns.id_column,
+            input_format=self.columns.input_format,
+        )
+
+    def _labelled(self, path: Path) -> Examples:
+        parts, read = [], 0
+        source = find_source(path, self.sources)
+        with self._open(path, source) as table:
+            layout = find_layout(path, table.columns, source, self.labels)
+            rows = _with_progress(table)
+            while chunk := list(islice(rows, _CHUNK_ROWS)):
+                parts.append(_examples(table, chunk, layout, source))
+                read += len(chunk)
+        used = sum(map(len, parts))
+        if not used:
+            raise InputError(f"{path} has no row with both a text and a label")
+        examples = Examples.join(parts)
+        skipped = f"; {read - used:,} more lack a label or a usable text" if read > used else ""
+        log.info(f"{path.name}: {used:,} rows, {examples.toxic.mean():.1%} toxic{skipped}")
+        return examples
+
+
+def examples_from(
+    texts: Sequence[str], targets: Floats, strata: Sequence[Stratum], *, representative: bool
+) -> Examples:
+    def column(name: str) -> Floats:
+        return np.array([getattr(stratum, name) for stratum in strata], np.float32)
+
+    return Examples(
+        texts=np.array(texts, object),
+        lots=draw_lots(texts),
+        targets=targets,
+        keep=column("keep"),
+        weight=column("weight"),
+        shift=column("shift"),
+        validation_share=column("validation_share"),
+        natural_rate=column("natural_rate"),
+        representative=~np.isnan(column("natural_rate")) | representative,
+        identities={},
+    )
+
+
+def _examples(table: Table, rows: list[Row], layout: Layout, source: Source | None) -> Examples:
+    def column(name: str | None, words: Mapping[str, float] = {}) -> Floats:
+        if name is None:
+            return np.full(len(rows), np.nan, np.float32)
+        return np.array([_label(table, row, name, words) for row in rows], np.float32)
+
+    toxicity = column(layout.label, source.label_words if source else {})
+    implied = source.toxic_means if source else []
+    subtypes = [
+        toxicity if name in implied else column(layout.subtypes.get(name)) for name in SUBTYPES
+    ]
+    texts = [_usable_text(row) for row in rows]
+    examples = examples_from(
+        texts,
+        np.column_stack([toxicity, *subtypes]),
+        [_stratum(row, source) for row in rows] if source else [Stratum()] * len(rows),
+        representative=source is None,
+    )
+    examples.identities.update({name: column(name) >= CUT for name in layout.identities})
+    return examples.select(~np.isnan(toxicity) & np.array([bool(text) for text in texts]))
+
+
+def _with_progress(table: Table) -> Iterator[Row]:
+    return iter(tqdm(table, f"reading {table.name}", unit=" rows", delay=3, mininterval=2))
+
+
+def _usable_text(row: Row) -> str:
+    """Empty for what serving would not score."""
+    return prepare(row.text) if row.text and len(row.text) <= MAX_TEXT_CHARACTERS else ""
+
+
+def _stratum(row: Row, source: Source) -> Stratum:
+    name = row.cells.get(source.stratum_column.casefold()) if source.stratum_column else None
+    return source.strata.get(str(name), source.rest)
+
+
+def _label(table: Table, row: Row, column: str, words: Mapping[str, float]) -> float:
+    try:
+        label = parse_label(row.cells.get(column), words)
+    except ValueError as error:
+        raise InputError(f"{table.at(row.line)}, column {column}: {error}") from None
+    return math.nan if label is None else label

@@ -1,0 +1,31 @@
+"""Turns a model's scores for unlabelled text into training rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from toxsieve.records import LABELS
+from toxsieve.scoring.cascade import Scores
+from toxsieve_trainer.data.examples import Examples
+from toxsieve_trainer.data.load import examples_from
+from toxsieve_trainer.recipe import PseudoLabels, Stratum
+
+
+def confidence(toxicity: Scores, threshold: float) -> Scores:
+    """From 0 at the threshold to 1 at either end of the scale."""
+    room = np.where(toxicity >= threshold, 1 - threshold, threshold)
+    sure: Scores = np.divide(abs(toxicity - threshold), room, np.ones_like(room), where=room > 0)
+    return sure
+
+
+def pseudo_label(
+    texts: Sequence[str], toxicity: Scores, threshold: float, recipe: PseudoLabels
+) -> Examples:
+    targets = np.full((len(texts), len(LABELS)), np.nan, np.float32)
+    targets[:, 0] = toxicity >= threshold
+    examples = examples_from(texts, targets, [Stratum()] * len(texts), representative=False)
+    sure = confidence(toxicity, threshold)
+    if recipe.method == "confident":
+        return examples.select(sure >= recipe.confidence)
+    return replace(examples, weight=sure.astype(np.float32)).select(sure > 0)

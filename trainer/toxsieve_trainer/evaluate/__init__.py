@@ -1,0 +1,1 @@
+"""Quality and bias figures, through the serving path."""

@@ -1,0 +1,1 @@
+"""The networks in torch, and the one loop that trains them."""

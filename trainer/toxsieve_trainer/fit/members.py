@@ -1,0 +1,82 @@
+"""Trains a recipe's members, teachers before students."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+import torch
+
+from toxsieve.records import TOXICITY
+from toxsieve.scoring.runtime import Logits
+from toxsieve_trainer.data.examples import Examples
+from toxsieve_trainer.fit.checkpoint import Checkpoint
+from toxsieve_trainer.fit.loop import fit
+from toxsieve_trainer.fit.model import Model
+from toxsieve_trainer.recipe import Embedded, Recipe, Trained, teachers_of
+
+
+@dataclass(frozen=True)
+class Trainer:
+    recipe: Recipe
+    # Gives the named member as it stands before training.
+    start: Callable[[str], Model]
+    # Changes with whatever `start` reads from outside the recipe.
+    origin: str
+    checkpoints: Path
+    device: torch.device
+
+    def train_all(self, examples: Examples) -> dict[str, Model]:
+        """The served members."""
+        models: dict[str, Model] = {}
+        for name in self.recipe.order:
+            models[name] = self.train(name, examples, models)
+        return {name: models[name] for name in self.recipe.served}
+
+    def train(self, name: str, examples: Examples, teachers: Mapping[str, Model]) -> Model:
+        member = self.recipe.members[name]
+        # Members that differ only in name should still differ in their weights.
+        seed = crc32(f"{self.recipe.seed} {name}".encode()) // 2
+        torch.manual_seed(seed)
+        model = self.start(name)
+        if not isinstance(member, Trained):
+            return model
+        opinions = [self._opinion(each, teachers[each], examples) for each in member.teachers]
+        model = fit(
+            name,
+            model,
+            member,
+            examples,
+            teacher=np.ma.masked_invalid(opinions).mean(axis=0).filled(np.nan)
+            if opinions
+            else None,
+            checkpoint=self._checkpoint(name, examples),
+            device=self.device,
+            seed=seed,
+        )
+        taught = [label for each in member.teachers for label in teachers[each].labels]
+        labels = {*examples.labels, *taught} if member.auxiliary_targets else {TOXICITY}
+        return replace(model, labels=[label for label in model.labels if label in labels])
+
+    def _opinion(self, name: str, teacher: Model, examples: Examples) -> Logits:
+        saved = Checkpoint(self._checkpoint(name, examples).path.with_suffix(".logits"))
+        if (logits := saved.load()) is None:
+            logits = torch.from_numpy(teacher.predict(examples.texts.tolist(), self.device))
+            saved.save(logits)
+        opinion: Logits = logits.numpy()
+        return opinion
+
+    def _checkpoint(self, name: str, examples: Examples) -> Checkpoint:
+        member = self.recipe.members[name]
+        reads_words = isinstance(member, Embedded) and not member.subwords_from
+        return Checkpoint.named(
+            self.checkpoints,
+            name,
+            member,
+            self.recipe.seed,
+            self.recipe.words if reads_words else None,
+            self.origin,
+            examples.digest(),
+            [self._checkpoint(teacher, examples).path.name for teacher in teachers_of(member)],
+        )

@@ -1,0 +1,189 @@
+"""From labelled rows to a sealed snapshot: fit, export, calibrate."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+
+from toxsieve.errors import InputError, SettingsError
+from toxsieve.scoring.cascade import Cascade, Scores
+from toxsieve.scoring.members import Members
+from toxsieve.snapshot.folder import BUNDLED, Snapshot
+from toxsieve.snapshot.manifest import FORMAT, Manifest, Member
+from toxsieve.text.prepare import VERSION as TEXT_VERSION
+from toxsieve_trainer.calibrate.scoring import as_traffic, fit_scoring
+from toxsieve_trainer.data.examples import Examples, draw_lots
+from toxsieve_trainer.data.pseudo_labels import pseudo_label
+from toxsieve_trainer.data.split import traffic_weights
+from toxsieve_trainer.data.vocabulary import build_vocabulary
+from toxsieve_trainer.evaluate.metrics import Scored
+from toxsieve_trainer.evaluate.serving import every_logit, in_chunks, stage_scores
+from toxsieve_trainer.export.member import export, restore
+from toxsieve_trainer.fit import start
+from toxsieve_trainer.fit.members import Trainer
+from toxsieve_trainer.fit.model import Model
+from toxsieve_trainer.recipe import Classifier, Inherited, Recipe, Transformer
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    recipe: Recipe,
+    training: Examples,
+    validation: Examples,
+    *,
+    unlabelled: Sequence[str] = (),
+    checkpoints: Path,
+    device: torch.device,
+) -> Snapshot:
+    log.info(f"training on {len(training):,} rows, validating on {len(validation):,}, on {device}")
+    parent = _parent(recipe)
+    trainer = _trainer(recipe, training, parent, checkpoints, device)
+    # A member that cannot be had should stop the run now, not after the others have trained.
+    for name in recipe.members:
+        trainer.start(name)
+
+    snapshot = _snapshot(trainer, training, training, validation, parent)
+    if unlabelled:
+        pseudo = _pseudo_labelled(
+            recipe, snapshot, unlabelled, np.append(training.lots, validation.lots)
+        )
+        both = Examples.join([training, pseudo])
+        snapshot = _snapshot(trainer, both, training, validation, parent)
+    return snapshot
+
+
+def _parent(recipe: Recipe) -> Snapshot | None:
+    inherited = {name for name, member in recipe.members.items() if isinstance(member, Inherited)}
+    if not inherited:
+        return None
+    parent = Snapshot.read(BUNDLED)
+    if missing := inherited - parent.manifest.members.keys():
+        raise SettingsError(
+            f"the bundled model has no member {', '.join(missing)} to inherit; "
+            f"it has {', '.join(parent.manifest.members)}"
+        )
+    return parent
+
+
+def _trainer(
+    recipe: Recipe,
+    training: Examples,
+    parent: Snapshot | None,
+    checkpoints: Path,
+    device: torch.device,
+) -> Trainer:
+    word_vectors = cache(lambda: build_vocabulary(training.texts, recipe.words))
+
+    def start_member(name: str) -> Model:
+        member = recipe.members[name]
+        if isinstance(member, Inherited):
+            assert parent is not None
+            return restore(parent, name)
+        if isinstance(member, Transformer):
+            return start.start_transformer(member)
+        if isinstance(member, Classifier):
+            return start.start_classifier(member)
+        return start.start_embedded(member, word_vectors)
+
+    return Trainer(recipe, start_member, parent.manifest.id if parent else "", checkpoints, device)
+
+
+def _snapshot(
+    trainer: Trainer,
+    rows: Examples,
+    labelled: Examples,
+    validation: Examples,
+    parent: Snapshot | None,
+) -> Snapshot:
+    """Trains on `rows`, which are the `labelled` ones and any pseudo-labelled."""
+    recipe, texts = trainer.recipe, validation.texts.tolist()
+    models = trainer.train_all(rows)
+    members: dict[str, Member] = {}
+    files: dict[str, bytes] = {}
+    for name, model in models.items():
+        log.info(f"exporting {name}")
+        members[name], own_files = export(name, model, texts)
+        files |= own_files
+
+    # Calibration sees the exported graphs' logits, so it takes in what quantising changed.
+    logits = every_logit(Members(members, files, "cpu"), list(members), texts)
+    folds = _out_of_fold(trainer, labelled) if recipe.threshold == "out_of_fold" else []
+    knows = {name: model.labels for name, model in models.items()}
+    scoring = fit_scoring(recipe, logits, knows, validation, folds)
+
+    stages = {n: as_traffic(s[:, 0], validation) for n, s in stage_scores(logits, scoring).items()}
+    report: dict[str, Any] = {
+        "recipe": _without_paths(recipe),
+        "rows": {
+            "training": len(labelled),
+            "pseudo_labelled": len(rows) - len(labelled),
+            "validation": len(validation),
+        },
+        "validation": {
+            name: {"auc": stage.auc(), "f1": stage.decisions(scoring.thresholds.review).f1}
+            for name, stage in stages.items()
+        },
+    }
+    manifest = Manifest(
+        format=FORMAT,
+        id="",
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        parent=parent.manifest.id if parent else None,
+        text_version=TEXT_VERSION,
+        members=members,
+        scoring=scoring,
+        training=report,
+        files={},
+    )
+    return Snapshot.seal(manifest, files)
+
+
+def _out_of_fold(trainer: Trainer, examples: Examples) -> list[Scored]:
+    """Trains the first stage once for each fold, without teachers, which have seen every fold."""
+    name, count = trainer.recipe.first, trainer.recipe.folds
+    untaught = msgspec.structs.replace(trainer.recipe.members[name], teachers=[])
+    recipe = msgspec.structs.replace(trainer.recipe, members={name: untaught})
+    # The hash's leading digits chose the validation rows; the later ones choose the fold.
+    fold_of = (examples.lots * 2**32).astype(np.int64) % count
+    weights = traffic_weights(examples)
+    folds = []
+    for fold in range(count):
+        log.info(f"fold {fold + 1} of {count}")
+        held_out = (fold_of == fold) & (weights > 0)
+        model = replace(trainer, recipe=recipe).train(name, examples.select(fold_of != fold), {})
+        logits = model.predict(examples.texts[held_out].tolist(), trainer.device)[:, 0]
+        folds.append(Scored(logits.astype(np.float64), examples.toxic[held_out], weights[held_out]))
+    return folds
+
+
+def _pseudo_labelled(
+    recipe: Recipe, teacher: Snapshot, texts: Sequence[str], labelled_lots: Scores
+) -> Examples:
+    """A text that a person labelled keeps that label, and validation rows stay out of training."""
+    lots, firsts = np.unique(draw_lots(texts), return_index=True)
+    fresh = [texts[row] for row in np.sort(firsts[~np.isin(lots, labelled_lots)])]
+    if not fresh:
+        raise InputError("every unlabelled text is also among the labelled rows")
+    cascade = Cascade(teacher, "cpu")
+    chunks = in_chunks(lambda chunk: cascade.score(chunk, full_ensemble=True)[0][:, 0], fresh)
+    review = teacher.manifest.scoring.thresholds.review
+    pseudo = pseudo_label(fresh, np.concatenate(chunks), review, recipe.pseudo_labels)
+    log.info(
+        f"pseudo-labelled {len(pseudo):,} of {len(fresh):,} texts, {pseudo.toxic.sum():,} as toxic"
+    )
+    return pseudo
+
+
+def _without_paths(recipe: Recipe) -> dict[str, Any]:
+    """A snapshot travels, and should not describe the machine that made it."""
+    fields: dict[str, Any] = msgspec.to_builtins(recipe)
+    fields["words"]["vectors"] = [Path(path).name for path in recipe.words.vectors]
+    return fields

@@ -1,0 +1,5 @@
+"""The one path from text to verdict."""
+
+from toxsieve.scoring.moderator import Moderator
+
+__all__ = ["Moderator"]

@@ -1,0 +1,1 @@
+"""From a comment to the token windows that a network reads, for training and serving alike."""
