@@ -1,0 +1,74 @@
+"""At-least-once delivery: the order in which batches are scored, published and committed."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from aiokafka import TopicPartition
+
+from toxsieve.stream.batching import Batch
+from toxsieve.stream.judging import Outcome
+
+Score = Callable[[Batch], Awaitable[Outcome]]
+# Returns once the outputs are queued in order, with an awaitable for the broker's confirmation.
+Publish = Callable[[Outcome], Awaitable[Awaitable[object]]]
+
+
+@dataclass(frozen=True)
+class Progress:
+    queued: asyncio.Event = field(default_factory=asyncio.Event)
+    finished: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Epoch:
+    """The batches read under one assignment of partitions, in the order they were read."""
+
+    def __init__(self) -> None:
+        # For each partition, the offset below which every output is confirmed.
+        self.committable: dict[TopicPartition, int] = {}
+        self.fenced = False
+        start = Progress()
+        start.queued.set()
+        start.finished.set()
+        self._last_admitted = self.last_published = start
+
+    def admit(self, batch: Batch) -> "Delivery":
+        previous, self._last_admitted = self._last_admitted, Progress()
+        return Delivery(batch, self, previous, self._last_admitted)
+
+    async def settle(self) -> None:
+        """Stops publishing, and waits until all that was published is committable."""
+        self.fenced = True
+        await self.last_published.finished.wait()
+
+
+@dataclass(frozen=True)
+class Delivery:
+    batch: Batch
+    epoch: Epoch
+    previous: Progress
+    progress: Progress
+
+    async def run(self, score: Score, publish: Publish) -> Outcome | None:
+        """Returns None for a fenced batch, which its partitions' next owner reads again.
+
+        If this raises, the batch never finishes, so no later offset becomes committable.
+        """
+        # Batches are scored side by side, but join the producer's queue in the order read.
+        outcome = await score(self.batch)
+        await self.previous.queued.wait()
+        if self.epoch.fenced:
+            self.progress.queued.set()
+            return None
+        self.epoch.last_published = self.progress
+        confirmation = await publish(outcome)
+        self.progress.queued.set()
+
+        # Confirmations come in any order; only an unbroken run of them moves the offsets.
+        await confirmation
+        await self.previous.finished.wait()
+        last = {record.partition: record for record in self.batch.records}
+        for partition, record in last.items():
+            self.epoch.committable[TopicPartition(record.topic, partition)] = record.offset + 1
+        self.progress.finished.set()
+        return outcome
