@@ -1,0 +1,60 @@
+"""Drains a backlog of real comments through Kafka, then times toxic-bert on the same comments.
+
+Run it from the repository's root, on idle Linux cores: python -m benchmarks.throughput FILE
+"""
+
+import argparse
+import random
+import sys
+
+from benchmarks.drain import drain
+from toxsieve.errors import ToxsieveError
+from toxsieve.scoring.parallel import usable_cores
+from toxsieve.tables import open_table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", metavar="FILE", help="Comments, cycled to fill the backlog.")
+    parser.add_argument("--backlog", type=int, default=100_000, help="Records to drain.")
+    parser.add_argument("--partitions", type=int, default=4)
+    parser.add_argument(
+        "--peer-comments", type=int, default=1000, help="The peer's random sample; 0 skips it."
+    )
+    arguments = parser.parse_args()
+    try:
+        with open_table(arguments.file) as table:
+            texts = [row.text for row in table if row.text][: arguments.backlog]
+    except ToxsieveError as error:
+        sys.exit(str(error))
+    cores = usable_cores()
+    mean_length = sum(map(len, texts)) / len(texts)
+    report("Comments", f"{len(texts):,} of {mean_length:.0f} characters on average")
+    report("Cores", f"{cores}, shared by the worker and the broker")
+
+    drained = drain(texts, arguments.backlog, arguments.partitions)
+    rate = arguments.backlog / drained.seconds
+    report("Model", drained.model)
+    report("Worker", f"{rate:,.0f} a second ({arguments.backlog:,} in {drained.seconds:.1f} s)")
+    report("Escalated", f"{drained.escalated_share:.1%}")
+    report("Peak memory", f"{drained.peak_bytes / 1e6:.0f} MB")
+    report("Ids", f"{drained.missing} missing, {drained.repeated} repeated")
+    if drained.missing or drained.repeated:
+        sys.exit("The ids out are not the ids in.")
+
+    if arguments.peer_comments:
+        # Imported here so that the drain alone needs no torch.
+        from benchmarks.peer import MODEL, peer_rate
+
+        sample = random.Random(0).sample(texts, min(arguments.peer_comments, len(texts)))
+        peer = peer_rate(sample, cores)
+        report("Peer", f"{peer:.1f} a second ({MODEL} on {len(sample):,} of those comments)")
+        report("Ratio", f"{rate / peer:.0f} times the peer")
+
+
+def report(name: str, value: str) -> None:
+    print(f"{name:<12} {value}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

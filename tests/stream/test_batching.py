@@ -1,0 +1,63 @@
+import asyncio
+from collections import deque
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.records import record
+from toxsieve.settings import WorkerSettings
+from toxsieve.stream import batching
+
+
+class ScriptedConsumer:
+    """Hands over records at set times, on a clock that only its own waiting moves."""
+
+    def __init__(self, arrivals):
+        self.now = 0.0
+        self._arrivals = deque(arrivals)
+
+    async def getmany(self, *, timeout_ms, max_records):
+        next_arrival = self._arrivals[0][0] if self._arrivals else float("inf")
+        self.now = max(self.now, min(next_arrival, self.now + timeout_ms / 1000))
+        due = []
+        while self._arrivals and self._arrivals[0][0] <= self.now and len(due) < max_records:
+            due.append(self._arrivals.popleft()[1])
+        return {"partition": due} if due else {}
+
+
+@pytest.fixture
+def batcher_of(monkeypatch):
+    def build(times, value=b"{}", **settings):
+        consumer = ScriptedConsumer((at, record(value, offset=n)) for n, at in enumerate(times))
+        monkeypatch.setattr(batching, "time", SimpleNamespace(monotonic=lambda: consumer.now))
+        return batching.Batcher(consumer, WorkerSettings(brokers="", **settings)), consumer
+
+    return build
+
+
+def next_offsets(batcher):
+    return [each.offset for each in asyncio.run(batcher.next_batch()).records]
+
+
+def test_a_full_batch_closes_at_once_and_the_rest_follows_in_order(batcher_of):
+    batcher, consumer = batcher_of([0] * 7, batch_size=3, batch_wait_ms=1000)
+    assert [next_offsets(batcher), next_offsets(batcher)] == [[0, 1, 2], [3, 4, 5]]
+    assert consumer.now == 0
+
+
+def test_large_records_close_a_batch_by_bytes(batcher_of):
+    batcher, _ = batcher_of([0] * 7, value=b"x" * 600, batch_bytes=1000)
+    assert next_offsets(batcher) == [0, 1]
+
+
+def test_the_deadline_counts_from_the_first_record(batcher_of):
+    batcher, consumer = batcher_of([10, 10.25, 10.75, 11.25], batch_wait_ms=1000)
+    assert next_offsets(batcher) == [0, 1, 2]
+    assert consumer.now == 11
+
+
+def test_discarded_records_are_never_handed_out(batcher_of):
+    batcher, _ = batcher_of([0, 0, 0, 5], batch_size=2)
+    next_offsets(batcher)
+    batcher.discard()
+    assert next_offsets(batcher) == [3]

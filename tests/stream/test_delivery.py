@@ -1,0 +1,88 @@
+"""The order of delivery, with each step of each batch finished by hand."""
+
+import asyncio
+
+import pytest
+
+from tests.support.records import record
+from toxsieve.stream.batching import Batch
+from toxsieve.stream.delivery import Epoch
+
+
+class Flight:
+    """Three batches in flight, holding offsets 0, 1 and 2 of one partition."""
+
+    def __init__(self, loop):
+        self.loop = loop
+        self.epoch = Epoch()
+        self.scored = [loop.create_future() for _ in range(3)]
+        self.confirmed = [loop.create_future() for _ in range(3)]
+        self.published = []
+        deliveries = [self.epoch.admit(Batch([record(offset=n)])) for n in range(3)]
+        self.runs = [loop.create_task(each.run(self._score, self._publish)) for each in deliveries]
+
+    async def _score(self, batch):
+        await self.scored[batch.records[0].offset]
+        return batch
+
+    async def _publish(self, batch):
+        self.published.append(batch.records[0].offset)
+        return self.confirmed[batch.records[0].offset]
+
+    def finish(self, *steps):
+        for step in steps:
+            step.set_result(None)
+        for _ in range(20):
+            self.loop.run_until_complete(asyncio.sleep(0))
+
+    def committable(self):
+        return list(self.epoch.committable.values())
+
+
+@pytest.fixture
+def flight():
+    with asyncio.Runner() as runner:
+        yield Flight(runner.get_loop())
+
+
+def test_a_batch_scored_early_waits_its_turn_but_not_for_confirmations(flight):
+    flight.finish(flight.scored[2], flight.scored[1])
+    assert flight.published == []
+    flight.finish(flight.scored[0])
+    assert flight.published == [0, 1, 2]
+
+
+def test_only_an_unbroken_run_of_confirmations_is_committable(flight):
+    flight.finish(*flight.scored, flight.confirmed[2])
+    assert flight.committable() == []
+    flight.finish(flight.confirmed[0])
+    assert flight.committable() == [1]
+    flight.finish(flight.confirmed[1])
+    assert flight.committable() == [3]
+
+
+def test_a_refused_write_holds_back_every_later_offset(flight):
+    flight.confirmed[1].set_exception(OSError())
+    flight.finish(*flight.scored, flight.confirmed[0], flight.confirmed[2])
+    assert isinstance(flight.runs[1].exception(), OSError)
+    assert flight.committable() == [1]
+
+
+def test_a_scoring_error_holds_back_every_later_batch(flight):
+    flight.scored[0].set_exception(ArithmeticError())
+    flight.finish(flight.scored[1], flight.scored[2])
+    assert isinstance(flight.runs[0].exception(), ArithmeticError)
+    assert flight.published == []
+
+
+def test_settling_waits_for_what_was_published_and_drops_the_rest(flight):
+    flight.finish(flight.scored[0])
+    settling = flight.loop.create_task(flight.epoch.settle())
+    flight.finish(flight.scored[1])
+    assert not settling.done()
+    flight.finish(flight.confirmed[0])
+    assert settling.done()
+    flight.finish(flight.scored[2])
+    assert flight.published == [0]
+    assert flight.committable() == [1]
+    assert [run.result() for run in flight.runs[1:]] == [None, None]
