@@ -18,14 +18,17 @@ class Flight:
         self.scored = [loop.create_future() for _ in range(3)]
         self.confirmed = [loop.create_future() for _ in range(3)]
         self.published = []
+        self.producer_has_room = asyncio.Event()
+        self.producer_has_room.set()
         deliveries = [self.epoch.admit(Batch([record(offset=n)])) for n in range(3)]
-        self.runs = [loop.create_task(each.run(self._score, self._publish)) for each in deliveries]
+        self.runs = [loop.create_task(each.run(self.score, self.publish)) for each in deliveries]
 
-    async def _score(self, batch):
+    async def score(self, batch):
         await self.scored[batch.records[0].offset]
         return batch
 
-    async def _publish(self, batch):
+    async def publish(self, batch):
+        await self.producer_has_room.wait()
         self.published.append(batch.records[0].offset)
         return self.confirmed[batch.records[0].offset]
 
@@ -86,3 +89,21 @@ def test_settling_waits_for_what_was_published_and_drops_the_rest(flight):
     assert flight.published == [0]
     assert flight.committable() == [1]
     assert [run.result() for run in flight.runs[1:]] == [None, None]
+
+
+def test_a_new_epoch_stays_behind_a_batch_that_the_old_one_is_still_queueing(flight):
+    flight.producer_has_room.clear()
+    flight.finish(flight.scored[0])
+    flight.epoch.fenced = True
+    queued = []
+
+    async def publish_at_once(batch):
+        queued.append(list(flight.published))
+        return flight.confirmed[1]
+
+    delivery = Epoch(after=flight.epoch).admit(Batch([record(offset=1)]))
+    flight.runs.append(flight.loop.create_task(delivery.run(flight.score, publish_at_once)))
+    flight.finish(flight.scored[1])
+    flight.producer_has_room.set()
+    flight.finish()
+    assert queued == [[0]]

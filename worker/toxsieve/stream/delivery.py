@@ -23,14 +23,15 @@ class Progress:
 class Epoch:
     """The batches read under one assignment of partitions, in the order they were read."""
 
-    def __init__(self) -> None:
+    def __init__(self, after: "Epoch | None" = None) -> None:
         # For each partition, the offset below which every output is confirmed.
         self.committable: dict[TopicPartition, int] = {}
         self.fenced = False
-        start = Progress()
-        start.queued.set()
-        start.finished.set()
-        self._last_admitted = self.last_published = start
+        # An earlier epoch that ran out of time may still be queueing a batch. Staying behind it
+        # keeps its stale verdicts from landing after newer ones.
+        queued: asyncio.Event = after.last_published.queued if after else _happened()
+        self.last_published: Progress = Progress(queued, finished=_happened())
+        self._last_admitted = self.last_published
 
     def admit(self, batch: Batch) -> "Delivery":
         previous, self._last_admitted = self._last_admitted, Progress()
@@ -40,6 +41,12 @@ class Epoch:
         """Stops publishing, and waits until all that was published is committable."""
         self.fenced = True
         await self.last_published.finished.wait()
+
+
+def _happened() -> asyncio.Event:
+    event = asyncio.Event()
+    event.set()
+    return event
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
         await self._hand_over()
         metrics.ASSIGNED_PARTITIONS.set(0)
         if not (self.should_stop or self.failure.done()):
-            self._epoch, self._committed = Epoch(), {}
+            self._epoch, self._committed = Epoch(after=self._epoch), {}
 
     async def deliver(self, delivery: Delivery) -> None:
         """An agent's work for one batch."""
