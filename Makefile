@@ -4,13 +4,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test kafka
+.PHONY: demo test lint kafka
 
 demo: .venv/base.stamp
 	@$(BIN)/toxsieve demo $(if $(FILE),"$(FILE)")
 
 test: .venv/full.stamp
 	$(BIN)/pytest $(ARGS)
+
+lint: .venv/full.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 kafka: .venv/dev.stamp
 	@$(BIN)/python -m tests.support.kafka $(ARGS)

@@ -1,4 +1,4 @@
-"""Times a worker with default settings as it drains a backlog from real Kafka."""
+"""Times a worker as it drains a backlog from real Kafka."""
 
 import json
 import time
@@ -27,7 +27,7 @@ class Drained:
     model: str
 
 
-def drain(texts: Sequence[str], backlog: int, partitions: int) -> Drained:
+def drain(texts: Sequence[str], backlog: int, partitions: int, flags: Sequence[str]) -> Drained:
     with (
         real_kafka() as address,
         TemporaryDirectory() as folder,
@@ -41,7 +41,7 @@ def drain(texts: Sequence[str], backlog: int, partitions: int) -> Drained:
         )
         deployment.send(comment(n, texts[n % len(texts)], b"%d" % n) for n in range(backlog))
 
-        worker = deployment.start_worker()
+        worker = deployment.start_worker(*flags)
         # The watch starts when the worker has its partitions, before its first fetch.
         worker.wait_for_log(r"Reading \d+ partitions")
         started = worker.last_logged_at()

@@ -1,6 +1,7 @@
 """Drains a backlog of real comments through Kafka, then times toxic-bert on the same comments.
 
 Run it from the repository's root, on idle Linux cores: python -m benchmarks.throughput FILE
+The worker has its default settings, but for any of its flags that you add, such as --registry.
 """
 
 import argparse
@@ -21,7 +22,7 @@ def main() -> None:
     parser.add_argument(
         "--peer-comments", type=int, default=1000, help="The peer's random sample; 0 skips it."
     )
-    arguments = parser.parse_args()
+    arguments, worker_flags = parser.parse_known_args()
     try:
         with open_table(arguments.file) as table:
             texts = [row.text for row in table if row.text][: arguments.backlog]
@@ -32,7 +33,7 @@ def main() -> None:
     report("Comments", f"{len(texts):,} of {mean_length:.0f} characters on average")
     report("Cores", f"{cores}, shared by the worker and the broker")
 
-    drained = drain(texts, arguments.backlog, arguments.partitions)
+    drained = drain(texts, arguments.backlog, arguments.partitions, worker_flags)
     rate = arguments.backlog / drained.seconds
     report("Model", drained.model)
     report("Worker", f"{rate:,.0f} a second ({arguments.backlog:,} in {drained.seconds:.1f} s)")

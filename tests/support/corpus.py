@@ -1,7 +1,8 @@
-"""A small made-up language with a rule that any working member can learn: gloomy words are toxic."""
+"""A made-up language with a rule that any working member can learn: gloomy words are toxic."""
 
 import csv
 import random
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def rows(count: int, seed: int, toxic_share: float = 0.3) -> list[tuple[str, int
 
 def write_csv(path: Path, header: list[str], lines) -> Path:
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([header, *lines])
+        csv.writer(file).writerows(chain([header], lines))
     return path
 
 

@@ -72,6 +72,7 @@ class MemberRecipe(Section, frozen=True, kw_only=True, tag_field="kind"):
 
 class Trained(MemberRecipe, frozen=True, kw_only=True):
     epochs: Positive = 3.0
+    fewest_steps: Count = 1
     most_steps: Count | None = None
     batch_size: Count = 128
     learning_rate: Positive = 2e-3

@@ -39,7 +39,7 @@ def fit_calibration(
         names = [name for name in logits if label in knows[name]]
         # Each column of the mixture is one input to the regression.
         mixture = np.array([[given[name]] for name in names]) if given else np.eye(len(names))
-        mixture /= mixture.sum(axis=0)
+        mixture = mixture / mixture.sum(axis=0)
         inputs = np.column_stack([logits[name][:, column] for name in names]) @ mixture
         slopes, bias = _regress(inputs, targets >= CUT, weights)
         calibration[label] = Blend(dict(zip(names, (mixture @ slopes).tolist(), strict=True)), bias)

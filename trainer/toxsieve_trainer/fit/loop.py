@@ -19,7 +19,7 @@ from toxsieve_trainer.data.examples import Examples
 from toxsieve_trainer.fit.architecture import EmbeddedShape
 from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loss import Loss
-from toxsieve_trainer.fit.model import Model
+from toxsieve_trainer.fit.model import Model, half_precision
 from toxsieve_trainer.fit.networks import HEADS, Committee, Pooled
 from toxsieve_trainer.fit.schedule import ends_cycle, learning_rate, plan_batches
 from toxsieve_trainer.fit.transformer import TransformerNetwork
@@ -53,7 +53,7 @@ def fit(
             module.model.get_input_embeddings().requires_grad_(False)
     learned = {key: value for key, value in network.named_parameters() if value.requires_grad}
     optimiser = torch.optim.AdamW(learned.values(), weight_decay=member.weight_decay, fused=True)
-    scaler = torch.GradScaler(device.type, enabled=model.half_precision(device) == torch.float16)
+    scaler = torch.GradScaler(device.type, enabled=half_precision(device) == torch.float16)
 
     tokens = model.encode(examples.texts.tolist())
     loss_of = Loss.of(examples, member, teacher)
@@ -99,7 +99,7 @@ def fit(
             loss.item() if recent_loss is None else 0.99 * recent_loss + 0.01 * loss.item()
         )
         bar.set_postfix_str(f"loss {recent_loss:.3f}", refresh=False)
-        if ends_cycle(step, len(batches), member) and member.ensembling != "last":
+        if ends_cycle(step, len(batches), member) and member.cycles > 1:
             kept.append({key: value.detach().cpu().clone() for key, value in learned.items()})
         if step + 1 == len(batches) or time.monotonic() - last_saved >= CHECKPOINT_SECONDS:
             state = {"optimiser": optimiser.state_dict(), "scaler": scaler.state_dict()}
@@ -123,7 +123,7 @@ def _row_logits(model: Model, tokens: Tokens, member: Trained, device: torch.dev
 def _finish(model: Model, kept: list[Weights], member: Trained) -> Model:
     """Combines the cycles' weights as the recipe asks, and folds any projection."""
     voters = [model.network]
-    if member.ensembling == "weights":
+    if kept and member.ensembling == "weights":
         mean = {key: torch.stack([each[key] for each in kept]).mean(dim=0) for key in kept[0]}
         model.network.load_state_dict(mean, strict=False)
     elif member.ensembling == "predictions":

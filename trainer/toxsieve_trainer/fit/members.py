@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from zlib import crc32
 
+import msgspec
 import numpy as np
 import torch
 
@@ -15,6 +16,9 @@ from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loop import fit
 from toxsieve_trainer.fit.model import Model
 from toxsieve_trainer.recipe import Embedded, Recipe, Trained, teachers_of
+
+# Changing these needs no new training.
+_APPLIED_AFTERWARDS = ("ensembling", "serve", "blend_weight")
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class Trainer:
         return replace(model, labels=[label for label in model.labels if label in labels])
 
     def _opinion(self, name: str, teacher: Model, examples: Examples) -> Logits:
-        saved = Checkpoint(self._checkpoint(name, examples).path.with_suffix(".logits"))
+        saved = self._opinion_checkpoint(name, examples)
         if (logits := saved.load()) is None:
             logits = torch.from_numpy(teacher.predict(examples.texts.tolist(), self.device))
             saved.save(logits)
@@ -70,13 +74,21 @@ class Trainer:
     def _checkpoint(self, name: str, examples: Examples) -> Checkpoint:
         member = self.recipe.members[name]
         reads_words = isinstance(member, Embedded) and not member.subwords_from
+        vector_files = [Path(path).stat() for path in self.recipe.words.vectors if reads_words]
         return Checkpoint.named(
             self.checkpoints,
             name,
-            member,
+            {k: v for k, v in msgspec.to_builtins(member).items() if k not in _APPLIED_AFTERWARDS},
             self.recipe.seed,
             self.recipe.words if reads_words else None,
+            [(file.st_size, file.st_mtime_ns) for file in vector_files],
             self.origin,
             examples.digest(),
-            [self._checkpoint(teacher, examples).path.name for teacher in teachers_of(member)],
+            [self._opinion_checkpoint(each, examples).path.name for each in teachers_of(member)],
+        )
+
+    def _opinion_checkpoint(self, name: str, examples: Examples) -> Checkpoint:
+        trained = self._checkpoint(name, examples).path.name
+        return Checkpoint.named(
+            self.checkpoints, f"{name}-logits", trained, self.recipe.members[name]
         )

@@ -15,7 +15,7 @@ from toxsieve.scoring.runtime import Logits
 from toxsieve.settings import Device
 from toxsieve.text.tokens import Encoder, Tokens
 from toxsieve.text.windows import Inputs
-from toxsieve_trainer.fit.architecture import Architecture, TransformerShape
+from toxsieve_trainer.fit.architecture import Architecture
 
 _ENCODE_ROWS = 2_000
 _PREDICT_ROWS = 4_000
@@ -38,20 +38,10 @@ class Model:
 
     def forward(self, inputs: Inputs, device: torch.device, *, mixed: bool = True) -> Tensor:
         tensors = {name: torch.from_numpy(array).to(device) for name, array in inputs.items()}
-        half = self.half_precision(device) if mixed else None
+        half = half_precision(device) if mixed else None
         with torch.autocast(device.type, half, enabled=half is not None):
             logits: Tensor = self.network(**tensors)
         return logits.float()
-
-    def half_precision(self, device: torch.device) -> torch.dtype | None:
-        """The type for mixed precision, where the hardware makes it faster."""
-        if device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-            return torch.bfloat16 if native else torch.float16
-        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-        return (
-            torch.bfloat16 if native and isinstance(self.architecture, TransformerShape) else None
-        )
 
     @torch.no_grad()
     def predict(self, texts: Sequence[str], device: torch.device, *, mixed: bool = True) -> Logits:
@@ -78,3 +68,11 @@ def choose_device(device: Device) -> torch.device:
     if device == "cuda" and not torch.cuda.is_available():
         raise SettingsError("the device cuda was asked for, but torch finds no GPU")
     return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def half_precision(device: torch.device) -> torch.dtype | None:
+    """The type for mixed precision, where the hardware makes it faster."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else None

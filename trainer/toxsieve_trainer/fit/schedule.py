@@ -16,7 +16,7 @@ _WARM_UP_SHARE = 0.06
 def plan_batches(widths: Indices, keep: Floats, member: Trained, seed: int) -> list[Indices]:
     """Every step's rows. Each epoch draws rows by `keep`, and a batch holds like widths."""
     size = member.batch_size
-    steps = math.ceil(member.epochs * float(keep.sum()) / size)
+    steps = max(member.fewest_steps, math.ceil(member.epochs * float(keep.sum()) / size))
     steps = max(member.cycles, min(steps, member.most_steps or steps))
     batches: list[Indices] = []
     for epoch in count():

@@ -31,10 +31,15 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.file is not None:
             table = stack.enter_context(
                 open_table(
-                    arguments.file, text_column=columns.text_column, id_column=columns.id_column
+                    arguments.file,
+                    text_column=columns.text_column,
+                    id_column=columns.id_column,
+                    input_format=columns.input_format,
                 )
             )
-            rows = (Comment(row.line if row.id is None else row.id, row.text) for row in table)
+            rows = (
+                Comment(n if row.id is None else row.id, row.text) for n, row in enumerate(table, 1)
+            )
             if (first := next(rows, None)) is None:
                 raise InputError(f"{arguments.file} holds no comments")
             comments = chain([first], rows)

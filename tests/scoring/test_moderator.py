@@ -1,0 +1,140 @@
+"""The bundled model through the Python API."""
+
+import json
+import subprocess
+import sys
+from itertools import count, islice
+
+import onnxruntime
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from toxsieve import Moderator, ToxsieveError
+from toxsieve.records import LABELS, MAX_TEXT_CHARACTERS
+from toxsieve.scoring.policy import Policy
+from toxsieve.snapshot.manifest import Thresholds
+
+RUDE = "You are a stupid idiot and a pathetic moron."
+KIND = "Thank you, that was a helpful and well written article."
+FILLER = "The ferry leaves at nine and the museum opens an hour later. "
+WORDS = f"{RUDE} {KIND} {FILLER} silly nonsense liar damn hate naïve 🙂 [SEP] [PAD]".split()
+
+comments = st.one_of(
+    st.lists(st.sampled_from(WORDS), max_size=25).map(" ".join),
+    st.tuples(st.integers(5, 30), st.sampled_from(WORDS)).map(lambda x: FILLER * x[0] + x[1]),
+    st.text(max_size=40),
+)
+
+
+@pytest.mark.parametrize("which", ["moderator", "full_ensemble"])
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(texts=st.lists(comments, min_size=2, max_size=10))
+def test_a_comment_scores_the_same_alone_and_in_any_batch(moderator, full_ensemble, which, texts):
+    scorer = moderator if which == "moderator" else full_ensemble
+    for text, together in zip(texts, scorer.score(texts), strict=True):
+        (alone,) = scorer.score([text])
+        assert (alone["action"], alone["stage"]) == (together["action"], together["stage"])
+        assert alone["scores"] == pytest.approx(together["scores"], abs=1e-3)
+
+
+def test_an_insult_is_flagged_and_thanks_are_allowed(moderator):
+    rude, kind = moderator.score([RUDE, KIND], ids=["a", 7])
+    assert (rude["id"], rude["flagged"], rude["action"]) == ("a", True, "block")
+    assert (kind["id"], kind["flagged"], kind["action"]) == (7, False, "allow")
+    assert tuple(rude["scores"]) == LABELS
+    assert json.loads(json.dumps(rude)) == rude
+
+
+@pytest.mark.parametrize(
+    ("subtype", "text"),
+    [
+        ("insult", RUDE),
+        ("obscene", "What the fuck is this fucking shit."),
+        ("threat", "I will hunt you down and kill you and your family."),
+        ("identity_attack", "All muslims are vermin and should be thrown out."),
+    ],
+)
+def test_the_likeliest_subtype_is_the_one_that_fits(moderator, subtype, text):
+    scores = moderator.score(text)[0]["scores"]
+    assert max(LABELS[1:], key=scores.get) == subtype
+    assert scores[subtype] <= scores["toxicity"]
+
+
+@pytest.mark.parametrize("before", [0, 20, 700, 1500])
+def test_an_insult_is_found_anywhere_in_a_long_text(moderator, before):
+    text = FILLER * before + RUDE + " " + FILLER * (1500 - before)
+    assert moderator.score(text)[0]["flagged"]
+
+
+def test_length_alone_is_not_flagged(moderator):
+    assert moderator.score(FILLER * 1500)[0]["action"] == "allow"
+
+
+def test_only_unsure_comments_escalate(moderator, full_ensemble):
+    mild = [f"That is a {word} idea." for word in ("silly", "daft", "crazy", "lame", "rubbish")]
+    mild += [f"He is a {word}." for word in ("liar", "fraud", "joke", "coward", "crook", "bully")]
+    texts = [KIND, RUDE, *mild]
+    served, full = moderator.score(texts), full_ensemble.score(texts)
+    assert [verdict["stage"] for verdict in served[:2]] == ["first", "first"]
+    assert {verdict["stage"] for verdict in full} == {"ensemble"}
+    escalated = [verdict for verdict in served if verdict["stage"] == "ensemble"]
+    assert escalated
+    for verdict in escalated:
+        assert verdict["scores"] == pytest.approx(full[verdict["id"]]["scores"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("", "empty"), (" \n\t", "empty"), ("\u200b\ufeff", "empty"), (None, "too_long")],
+)
+def test_what_cannot_be_judged_is_unscored(moderator, text, reason):
+    text = "a" * (MAX_TEXT_CHARACTERS + 1) if text is None else text
+    before, verdict, after = moderator.score([RUDE, text, KIND])
+    assert (verdict["action"], verdict["reason"], verdict["scores"]) == ("unscored", reason, None)
+    assert (before["flagged"], verdict["flagged"], after["action"]) == (True, False, "allow")
+
+
+def test_score_always_returns_a_list(moderator):
+    assert moderator.score([]) == []
+    assert moderator.score(KIND) == moderator.score([KIND]) == moderator.score(iter([KIND]))
+
+
+def test_a_long_run_keeps_its_order_and_is_read_lazily(moderator):
+    endless = ((number, RUDE if number % 7 == 0 else KIND) for number in count())
+    verdicts = list(islice(moderator.stream(endless), 3_000))
+    assert [(v["id"], v["flagged"]) for v in verdicts] == [(n, n % 7 == 0) for n in range(3_000)]
+
+
+def test_a_wrong_argument_is_named(moderator):
+    with pytest.raises(ToxsieveError, match="comment 1 is NoneType"):
+        moderator.score([KIND, None])
+    with pytest.raises(ToxsieveError, match="1 ids for 2 texts"):
+        moderator.score([KIND, KIND], ids=[1])
+    with pytest.raises(ToxsieveError, match="auto, cpu or cuda"):
+        Moderator(device="gpu")
+
+
+def test_cuda_is_never_silently_the_cpu(monkeypatch):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    with pytest.raises(ToxsieveError, match="onnxruntime-gpu"):
+        Moderator(device="cuda")
+
+
+def test_an_action_starts_at_its_threshold():
+    policy = Policy(Thresholds(0.4, 0.8))
+    assert [policy.action(s) for s in (0.39, 0.4, 0.79, 0.8)] == [
+        "allow",
+        "review",
+        "review",
+        "block",
+    ]
+    assert Policy(Thresholds(0.4, None)).action(1.0) == "review"
+    assert Policy(Thresholds(0.4, None)).id != policy.id
+
+
+def test_scoring_imports_nothing_of_the_train_extra():
+    script = "import sys, toxsieve.cli; toxsieve.Moderator().score('hi'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "onnxruntime" in loaded
+    assert not {"torch", "transformers", "pandas", "scipy", "onnx"} & set(loaded)
