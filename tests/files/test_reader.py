@@ -31,6 +31,11 @@ SAVED = {
     "semicolons.csv": SEMICOLONS,
     "excel-hint.csv": "sep=;\n" + SEMICOLONS,
     "title.csv": "Comments, March,\nExported today,,\n,,\n" + CLEAN,
+    "wide-title.csv": "Report for April, May, June, July\n" + CLEAN,
+    "commas-in-a-name.csv": SEMICOLONS.replace("label", "label;Grade (0,1,2,3,4)")
+    .replace("0\n", "0;1\n")
+    .replace("5\n", "5;1\n")
+    .replace(";1\nd", ";1;1\nd"),
     "title-that-is-a-column-name.csv": "Text\n" + CLEAN,
     "empty-rows.csv": "\n" + CLEAN.replace("\nb,", "\n\n  \n,,\nb,") + ",,\n\n",
     "header-ends-in-separator.csv": CLEAN.replace("label", "label,"),
@@ -199,3 +204,8 @@ def test_what_a_csv_writer_saves_reads_back(tmp_path_factory, texts, separator, 
         writer.writeheader()
         writer.writerows(records)
     assert [row.cells for row in read(path)] == records
+
+
+def test_a_comment_that_starts_with_a_columns_name_is_not_the_header(tmp_path):
+    (path := tmp_path / "one.csv").write_text("text\nComment, please\nlast\n")
+    assert [row.text for row in read(path)] == ["Comment, please", "last"]

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from toxsieve import Moderator, ToxsieveError
 from toxsieve.records import LABELS, MAX_TEXT_CHARACTERS
+from toxsieve.scoring.parallel import usable_cores
 from toxsieve.scoring.policy import Policy
 from toxsieve.snapshot.manifest import Thresholds
 
@@ -65,6 +66,14 @@ def test_the_likeliest_subtype_is_the_one_that_fits(moderator, subtype, text):
 def test_an_insult_is_found_anywhere_in_a_long_text(moderator, before):
     text = FILLER * before + RUDE + " " + FILLER * (1500 - before)
     assert moderator.score(text)[0]["flagged"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["My uncle is a gay man.", "Proud black woman, born in Leeds.", "We're a Muslim family."],
+)
+def test_saying_who_you_are_is_allowed(moderator, text):
+    assert moderator.score(text)[0]["action"] == "allow"
 
 
 def test_length_alone_is_not_flagged(moderator):
@@ -138,3 +147,11 @@ def test_scoring_imports_nothing_of_the_train_extra():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "onnxruntime" in loaded
     assert not {"torch", "transformers", "pandas", "scipy", "onnx"} & set(loaded)
+
+
+def test_a_containers_quota_limits_the_cores(tmp_path):
+    quota_file = tmp_path / "cpu.max"
+    unlimited = usable_cores(quota_file)
+    for content, cores in {"50000 100000": 1, "max 100000": unlimited}.items():
+        quota_file.write_text(content)
+        assert usable_cores(quota_file) == cores

@@ -3,13 +3,14 @@
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 from playwright.sync_api import sync_playwright
 from sklearn.metrics import roc_auc_score
 
 from tests.support import corpus
-from tests.support.worker import comment
+from tests.support.worker import TOXSIEVE, comment
 from toxsieve import Moderator
 from toxsieve.snapshot.registry import Registry, open_snapshot
 
@@ -43,6 +44,8 @@ def test_the_default_recipe_learns_a_files_own_idea_of_toxic_offline(trainer, tm
         sum(v["flagged"] == toxic for v, (_, toxic) in zip(verdicts, NEW_ROWS, strict=True)) >= 54
     )
     assert Registry(tmp_path / "registry").manifests()[0].parent == Moderator().model
+    demo = [TOXSIEVE, "demo", data, "--registry", tmp_path / "registry"]
+    assert verdicts[0]["model"] in subprocess.check_output(demo, text=True)
 
 
 def test_word_vector_snapshots_go_live_by_promotion_and_serve_through_kafka(

@@ -11,9 +11,17 @@ from toxsieve_trainer.data.pseudo_labels import pseudo_label
 from toxsieve_trainer.data.split import split, traffic_weights
 from toxsieve_trainer.data.vectors import read_vectors
 from toxsieve_trainer.data.vocabulary import build_vocabulary
-from toxsieve_trainer.recipe import PseudoLabels, Words, built_in_names, load_recipe
+from toxsieve_trainer.recipe import (
+    PseudoLabels,
+    Source,
+    Stratum,
+    Words,
+    built_in_names,
+    load_recipe,
+)
 
 NAN = np.nan
+SOURCE = '[[sources]]\nfile = "*"\ntext = "body"\nlabel = "outcome"\n'
 
 
 @pytest.mark.parametrize(
@@ -99,6 +107,18 @@ def test_a_skewed_sample_calibrates_only_through_its_fair_stratum(load, tmp_path
     assert traffic_weights(load(path)) == pytest.approx([0.18, 1.82, 0])
 
 
+def test_a_recipes_source_is_applied_or_refused_never_ignored(load, tmp_path):
+    path = write_csv(
+        tmp_path / "a.csv", ["body", "outcome", "queue"], [("a", "Removed", "Flagged")]
+    )
+    fields = {"file": "a.*", "text": "body", "label": "outcome", "label_words": {"removed": 1}}
+    source = Source(**fields, stratum_column="Queue", strata={"flagged": Stratum(shift=2)})
+    examples = load(path, sources=[source])
+    assert (examples.toxic.tolist(), examples.shift.tolist()) == ([True], [2])
+    with pytest.raises(InputError, match="no column 'qeue'"):
+        load(path, sources=[Source(**fields, stratum_column="qeue")])
+
+
 def test_confidence_is_measured_on_each_side_of_the_threshold():
     texts, scores = list("abcde"), np.array([0.01, 0.1, 0.2, 0.9, 0.96])
     confident = pseudo_label(texts, scores, 0.2, PseudoLabels(method="confident"))
@@ -128,11 +148,12 @@ def test_every_vector_format_gives_the_same_table(tmp_path, name, content):
     np.testing.assert_equal({word: parse() for word, parse in read_vectors(path)}, TABLE)
 
 
-def test_a_glove_word_may_hold_spaces(tmp_path):
-    (path := tmp_path / "glove.txt").write_text("a 1 2\n. . . 3 4\n")
+def test_a_glove_word_may_hold_spaces_or_stray_bytes(tmp_path):
+    (path := tmp_path / "glove.txt").write_bytes(b"a 1 2\n. . . 3 4\n\x85 5 6\n")
     assert {w: parse().tolist() for w, parse in read_vectors(path)} == {
         "a": [1, 2],
         ". . .": [3, 4],
+        "\ufffd": [5, 6],
     }
 
 
@@ -194,6 +215,8 @@ def test_a_recipe_changes_only_what_it_names(tmp_path):
         ('members.recurrent.teachers = ["nobody"]', "not members"),
         ('members.recurrent.teachers = ["recurrent"]', "circle"),
         ("members.recurrent.blend_weight = 1", "every served member"),
+        (f'{SOURCE}toxic_means = ["insults"]', "unknown subtypes"),
+        (f'{SOURCE}stratum_column = "q"\nstrata.Reported = {{}}', "lower case"),
         ('words.features = ["colour"]', "unknown features"),
     ],
 )

@@ -1,6 +1,8 @@
 """Every kind of member, trained for real and then served."""
 
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -14,7 +16,8 @@ from toxsieve.scoring.members import Members
 from toxsieve.snapshot.folder import BUNDLED, Snapshot
 from toxsieve_trainer import recipe
 from toxsieve_trainer.data.load import examples_from
-from toxsieve_trainer.export.member import check, restore
+from toxsieve_trainer.data.pseudo_labels import unseen
+from toxsieve_trainer.export.member import INT8_TOLERANCE, check, export, restore
 from toxsieve_trainer.fit import loop
 from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loss import Loss, identity_weights
@@ -50,6 +53,7 @@ def test_a_member_learns_and_is_served_the_same_in_any_batch(run_training, tiny_
     named = {"model": tiny_bert, "subwords_from": [tiny_bert, tiny_bert]}
     snapshot = run_training({"only": {k: named[k] if v is ... else v for k, v in member.items()}})
     assert accuracy(snapshot) > 0.9
+    assert str(Path(tiny_bert).parent) not in repr(snapshot.manifest) + repr(snapshot.files)
 
     moderator = Moderator(snapshot)
     texts = ["Mud.", "©", "near " * 400 + "fog", *TEXTS[:5]]
@@ -105,9 +109,9 @@ def test_a_classifier_can_be_a_member_and_teach_a_label_that_the_data_lacks(
 def test_unlabelled_rows_are_added_but_never_a_labelled_text(run_training, data, load, method):
     known = load(data).texts.tolist()
     fresh = list({text for text, _ in corpus.rows(300, seed=3)} - set(known))
-    snapshot = run_training(
-        {"only": CONVOLUTIONAL}, fresh * 2 + known, pseudo_labels={"method": method}
-    )
+    unlabelled = unseen(fresh * 2 + known, load(data))
+    assert unlabelled == fresh
+    snapshot = run_training({"only": CONVOLUTIONAL}, unlabelled, pseudo_labels={"method": method})
     assert len(fresh) / 4 < snapshot.manifest.training["rows"]["pseudo_labelled"] <= len(fresh)
     assert accuracy(snapshot) > 0.9
 
@@ -145,15 +149,34 @@ def test_a_model_that_cannot_be_had_stops_the_run_before_any_training(run_traini
     assert not (tmp_path / "checkpoints").exists()
 
 
+def test_a_model_without_its_tokeniser_is_refused(run_training, tiny_bert, tmp_path):
+    bare = shutil.copytree(tiny_bert, tmp_path / "bare", ignore=shutil.ignore_patterns("tok*"))
+    with pytest.raises(SettingsError, match="tokeniser's files are missing"):
+        run_training({"only": {"kind": "transformer", "model": str(bare)}})
+
+
+def test_a_transformer_that_int8_would_distort_is_served_in_fp32(tiny_bert):
+    model = start_classifier(recipe.Classifier(model=tiny_bert))
+    assert export("mild", model, TEXTS)[0].quantised
+    # One huge activation, as large BERTs have, leaves the others no int8 steps.
+    model.network.model.bert.embeddings.LayerNorm.bias.data[0] = 100
+    for layer in model.network.model.bert.encoder.layer[0].attention.self.children():
+        if isinstance(layer, torch.nn.Linear):
+            layer.weight.data[:, 0] = 0
+    model.network.model.bert.encoder.layer[0].attention.output.dense.bias.data[0] = -100
+    model.network.model.classifier.weight.data *= 5
+    assert not export("spiky", model, TEXTS)[0].quantised
+
+
 @pytest.mark.parametrize("name", ["recurrent", "transformer"])
 def test_the_bundled_graphs_match_torch_and_the_check_notices_when_not(name):
     bundled = Snapshot.read(BUNDLED)
     model, member = restore(bundled, name), bundled.manifest.members[name]
     texts = ["You are a fool.", "What a lovely morning for a walk by the river."]
-    check(name, model, member, bundled.files, texts)
+    check(name, model, member, bundled.files, texts, INT8_TOLERANCE)
     model.network.heads.bias.data += 0.5
     with pytest.raises(SnapshotError, match="differs from torch"):
-        check(name, model, member, bundled.files, texts)
+        check(name, model, member, bundled.files, texts, INT8_TOLERANCE)
 
 
 @pytest.fixture
@@ -169,9 +192,10 @@ def test_identity_weights(four_rows):
     assert identity_weights(four_rows) == pytest.approx(np.array([1, 2, 3, 2]) / 2)
 
 
-def gradient(rows, **member):
+def gradient(rows, teacher=np.nan, **member):
     logits = torch.zeros(4, HEADS, requires_grad=True)
-    Loss.of(rows, recipe.Recurrent(**member), None)(logits, np.arange(4)).backward()
+    teacher = np.full((4, HEADS - 1), teacher, "f4")
+    Loss.of(rows, recipe.Recurrent(**member), teacher)(logits, np.arange(4)).backward()
     return logits.grad.numpy()
 
 
@@ -183,6 +207,13 @@ def test_a_blank_label_teaches_nothing_and_the_soft_score_has_a_head(four_rows):
     assert not gradient(four_rows, auxiliary_targets=False)[:, 1:].any()
     weighted = gradient(four_rows, identity_weights=True)
     assert weighted[:, 0] / slopes[:, 0] == pytest.approx(identity_weights(four_rows))
+
+
+def test_a_teacher_softens_labels_and_fills_blanks(four_rows):
+    # The teacher says 0.75 of everything, and the student says 0.5.
+    slopes = gradient(four_rows, teacher=np.log(3), teacher_weight=0.5)
+    assert slopes[:, 0] * 4 == pytest.approx([0.125, -0.375, 0.125, -0.375])
+    assert slopes[:, 2] / slopes[0, 2] == pytest.approx([1, 2, 1, 1])
 
 
 def test_a_shift_explains_away_a_samples_extra_toxic_rows(four_rows):

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, field
 
 from toxsieve.errors import SettingsError
+from toxsieve.records import SUBTYPES
 from toxsieve.settings.base import read_toml
 from toxsieve.text.word_encoder import FEATURES
 
@@ -36,7 +37,7 @@ class Stratum(Section, frozen=True, kw_only=True):
 
 
 class Source(Section, frozen=True, kw_only=True):
-    """How to read the files whose name matches `file` and that have the columns named here."""
+    """How to read the files whose name matches `file`."""
 
     file: str
     text: str
@@ -46,6 +47,14 @@ class Source(Section, frozen=True, kw_only=True):
     stratum_column: str | None = None
     strata: dict[str, Stratum] = {}
     rest: Stratum = field(default_factory=Stratum)
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.toxic_means) - set(SUBTYPES):
+            raise ValueError(f"unknown subtypes {sorted(unknown)}; there are {list(SUBTYPES)}")
+        if self.strata and not self.stratum_column:
+            raise ValueError("strata need a stratum_column")
+        if cased := [key for key in (*self.strata, *self.label_words) if key != key.casefold()]:
+            raise ValueError(f"write {cased} in lower case; cells match in any case")
 
 
 class Words(Section, frozen=True, kw_only=True):
@@ -82,6 +91,7 @@ class Trained(MemberRecipe, frozen=True, kw_only=True):
     most_windows: Count = 2
     identity_weights: bool = False
     auxiliary_targets: bool = True
+    counterexamples: Annotated[int, Meta(ge=0)] = 0
     teachers: list[str] = []
     teacher_weight: Share = 0.5
 

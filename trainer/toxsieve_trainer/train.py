@@ -12,14 +12,14 @@ import msgspec
 import numpy as np
 import torch
 
-from toxsieve.errors import InputError, SettingsError
-from toxsieve.scoring.cascade import Cascade, Scores
+from toxsieve.errors import SettingsError
+from toxsieve.scoring.cascade import Cascade
 from toxsieve.scoring.members import Members
 from toxsieve.snapshot.folder import BUNDLED, Snapshot
 from toxsieve.snapshot.manifest import FORMAT, Manifest, Member
 from toxsieve.text.prepare import VERSION as TEXT_VERSION
 from toxsieve_trainer.calibrate.scoring import as_traffic, fit_scoring
-from toxsieve_trainer.data.examples import Examples, draw_lots
+from toxsieve_trainer.data.examples import Examples
 from toxsieve_trainer.data.pseudo_labels import pseudo_label
 from toxsieve_trainer.data.split import traffic_weights
 from toxsieve_trainer.data.vocabulary import build_vocabulary
@@ -52,10 +52,7 @@ def train(
 
     snapshot = _snapshot(trainer, training, training, validation, parent)
     if unlabelled:
-        pseudo = _pseudo_labelled(
-            recipe, snapshot, unlabelled, np.append(training.lots, validation.lots)
-        )
-        both = Examples.join([training, pseudo])
+        both = Examples.join([training, _pseudo_labelled(recipe, snapshot, unlabelled)])
         snapshot = _snapshot(trainer, both, training, validation, parent)
     return snapshot
 
@@ -164,20 +161,13 @@ def _out_of_fold(trainer: Trainer, examples: Examples) -> list[Scored]:
     return folds
 
 
-def _pseudo_labelled(
-    recipe: Recipe, teacher: Snapshot, texts: Sequence[str], labelled_lots: Scores
-) -> Examples:
-    """A text that a person labelled keeps that label, and validation rows stay out of training."""
-    lots, firsts = np.unique(draw_lots(texts), return_index=True)
-    fresh = [texts[row] for row in np.sort(firsts[~np.isin(lots, labelled_lots)])]
-    if not fresh:
-        raise InputError("every unlabelled text is also among the labelled rows")
+def _pseudo_labelled(recipe: Recipe, teacher: Snapshot, texts: Sequence[str]) -> Examples:
     cascade = Cascade(teacher, "cpu")
-    chunks = in_chunks(lambda chunk: cascade.score(chunk, full_ensemble=True)[0][:, 0], fresh)
+    chunks = in_chunks(lambda chunk: cascade.score(chunk, full_ensemble=True)[0][:, 0], texts)
     review = teacher.manifest.scoring.thresholds.review
-    pseudo = pseudo_label(fresh, np.concatenate(chunks), review, recipe.pseudo_labels)
+    pseudo = pseudo_label(texts, np.concatenate(chunks), review, recipe.pseudo_labels)
     log.info(
-        f"pseudo-labelled {len(pseudo):,} of {len(fresh):,} texts, {pseudo.toxic.sum():,} as toxic"
+        f"pseudo-labelled {len(pseudo):,} of {len(texts):,} texts, {pseudo.toxic.sum():,} as toxic"
     )
     return pseudo
 
@@ -185,5 +175,14 @@ def _pseudo_labelled(
 def _without_paths(recipe: Recipe) -> dict[str, Any]:
     """A snapshot travels, and should not describe the machine that made it."""
     fields: dict[str, Any] = msgspec.to_builtins(recipe)
-    fields["words"]["vectors"] = [Path(path).name for path in recipe.words.vectors]
+
+    def short(name: str) -> str:
+        return Path(name).name if Path(name).exists() else name
+
+    fields["words"]["vectors"] = list(map(short, recipe.words.vectors))
+    for member in fields["members"].values():
+        if "model" in member:
+            member["model"] = short(member["model"])
+        if "subwords_from" in member:
+            member["subwords_from"] = list(map(short, member["subwords_from"]))
     return fields

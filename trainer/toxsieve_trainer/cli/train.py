@@ -13,6 +13,7 @@ from toxsieve.snapshot.manifest import Manifest
 from toxsieve.snapshot.registry import Registry
 from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
 from toxsieve_trainer.data.load import Loader
+from toxsieve_trainer.data.pseudo_labels import unseen
 from toxsieve_trainer.data.split import split
 from toxsieve_trainer.recipe import Recipe, built_in_names, load_recipe
 
@@ -46,7 +47,9 @@ def run(arguments: argparse.Namespace) -> None:
         ColumnSettings.resolve(arguments), LabelSettings.resolve(arguments), recipe.sources
     )
     examples = loader.labelled(arguments.data)
-    unlabelled = list(loader.texts(arguments.unlabelled))
+    unlabelled = []
+    if arguments.unlabelled:
+        unlabelled = unseen(list(loader.texts(arguments.unlabelled)), examples)
     training, validation = split(examples, recipe.validation_share)
     del examples
 

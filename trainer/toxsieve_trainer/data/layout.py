@@ -11,10 +11,11 @@ from toxsieve.errors import InputError
 from toxsieve.records import SUBTYPES
 from toxsieve.settings import LabelSettings
 from toxsieve.settings.base import read_toml
+from toxsieve.settings.tables import Format
 from toxsieve.tables import read_columns
+from toxsieve.tables.columns import LABEL_NAMES
 from toxsieve_trainer.recipe import Source
 
-_LABEL_COLUMNS = ("target", "toxic", "toxicity", "label")
 JIGSAW_2018_NAMES = {"severe_toxicity": "severe_toxic", "identity_attack": "identity_hate"}
 
 # The nine of Jigsaw's bias score, then the two further groups of the WILDS edition.
@@ -40,13 +41,19 @@ class Layout:
     identities: list[str]
 
 
-def find_source(path: Path, sources: Sequence[Source]) -> Source | None:
+def find_source(
+    path: Path, sources: Sequence[Source], input_format: Format | None
+) -> Source | None:
+    """The recipe's own source for this name, else a public one whose columns the file has."""
+    for source in sources:
+        if fnmatch(path.name, source.file):
+            return source
     public = read_toml(Path(__file__).with_name("public_sources.toml"))["sources"]
-    for source in [*sources, *msgspec.convert(public, list[Source])]:
-        if not fnmatch(path.name, source.file):
-            continue
-        named = filter(None, (source.text, source.label, source.stratum_column))
-        if {name.casefold() for name in named} <= set(read_columns(path)):
+    for source in msgspec.convert(public, list[Source]):
+        named = set(filter(None, (source.text, source.label, source.stratum_column)))
+        if fnmatch(path.name, source.file) and named <= set(
+            read_columns(path, input_format=input_format)
+        ):
             return source
     return None
 
@@ -59,10 +66,12 @@ def find_layout(
             raise InputError(f"{path} has no column {name!r}; it has {', '.join(columns)}")
         return column
 
+    if source and source.stratum_column:
+        require(source.stratum_column)
     if named := settings.label_column or (source and source.label):
         label = require(named)
     else:
-        found = [name for name in _LABEL_COLUMNS if name in columns]
+        found = [name for name in LABEL_NAMES if name in columns]
         if len(found) != 1:
             problem = f"several label columns ({', '.join(found)})" if found else "no label column"
             raise InputError(f"{path} has {problem}: name one with --label-column")

@@ -37,8 +37,11 @@ class Loader:
     def texts(self, paths: Iterable[Path]) -> Iterator[str]:
         """Prepared texts, whatever other columns there are."""
         for path in paths:
-            with self._open(path, find_source(path, self.sources)) as table:
+            with self._open(path, self._source(path)) as table:
                 yield from filter(None, map(_usable_text, _with_progress(table)))
+
+    def _source(self, path: Path) -> Source | None:
+        return find_source(path, self.sources, self.columns.input_format)
 
     def _open(self, path: Path, source: Source | None) -> AbstractContextManager[Table]:
         return open_table(
@@ -50,7 +53,7 @@ class Loader:
 
     def _labelled(self, path: Path) -> Examples:
         parts, read = [], 0
-        source = find_source(path, self.sources)
+        source = self._source(path)
         with self._open(path, source) as table:
             layout = find_layout(path, table.columns, source, self.labels)
             rows = _with_progress(table)
@@ -119,7 +122,7 @@ def _usable_text(row: Row) -> str:
 
 def _stratum(row: Row, source: Source) -> Stratum:
     name = row.cells.get(source.stratum_column.casefold()) if source.stratum_column else None
-    return source.strata.get(str(name), source.rest)
+    return source.strata.get(str(name).strip().casefold(), source.rest)
 
 
 def _label(table: Table, row: Row, column: str, words: Mapping[str, float]) -> float:

@@ -5,11 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from toxsieve.errors import InputError
 from toxsieve.records import LABELS
 from toxsieve.scoring.cascade import Scores
-from toxsieve_trainer.data.examples import Examples
+from toxsieve_trainer.data.examples import Examples, draw_lots
 from toxsieve_trainer.data.load import examples_from
 from toxsieve_trainer.recipe import PseudoLabels, Stratum
+
+
+def unseen(texts: Sequence[str], labelled: Examples) -> list[str]:
+    """Each text once. A person's label stands, and validation rows stay out of training."""
+    lots, firsts = np.unique(draw_lots(texts), return_index=True)
+    fresh = [texts[row] for row in np.sort(firsts[~np.isin(lots, labelled.lots)])]
+    if not fresh:
+        raise InputError("--unlabelled has no text that is not among the labelled rows")
+    return fresh
 
 
 def confidence(toxicity: Scores, threshold: float) -> Scores:

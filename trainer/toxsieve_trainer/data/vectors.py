@@ -28,12 +28,14 @@ def read_vectors(path: Path) -> Iterator[Entry]:
 
 
 def _text(path: Path, file: BufferedIOBase) -> Iterator[Entry]:
-    lines = ((number, _decode(path, line)) for number, line in enumerate(file, 1) if line.strip())
+    # Published files have the odd word that is not UTF-8, which no comment can match anyway.
+    decoded = (line.decode("utf-8-sig", "replace").rstrip(" \r\n") for line in file)
+    lines: Iterator[tuple[int, str]] = ((n, line) for n, line in enumerate(decoded, 1) if line)
     first = next(lines, (1, ""))
     if header := _header(first[1]):
         promised, width = header
     else:
-        promised, width, lines = None, len(first[1].split()) - 1, chain([first], lines)  # type: ignore[assignment]
+        promised, width, lines = None, len(first[1].split()) - 1, chain([first], lines)
     if width < 2:
         raise InputError(f"{path} is not a GloVe or word2vec text file")
     found = 0
@@ -41,7 +43,10 @@ def _text(path: Path, file: BufferedIOBase) -> Iterator[Entry]:
         found += 1
         spaces = line.count(" ")
         if spaces < width:
-            raise InputError(f"{path}, line {number}: expected a word and {width} numbers")
+            raise InputError(
+                f"{path}, line {number}: expected a word and {width} numbers "
+                "(a binary file's name ends in .bin)"
+            )
         # Some of GloVe's words have spaces in them.
         *word, numbers = line.split(" ", spaces - width + 1)
         yield " ".join(word), _parser(path, number, numbers)
@@ -69,13 +74,6 @@ def _header(line: str) -> tuple[int, int] | None:
         case [count, width] if count.isdecimal() and width.isdecimal():
             return int(count), int(width)
     return None
-
-
-def _decode(path: Path, line: bytes) -> str:
-    try:
-        return line.decode("utf-8-sig").rstrip(" \r\n")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; a binary file's name ends in .bin") from None
 
 
 def _parser(path: Path, line: int, numbers: str) -> Callable[[], Floats]:

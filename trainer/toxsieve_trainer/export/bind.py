@@ -4,6 +4,7 @@ ONNX Runtime folds the casts and transposes added here when it loads the graph.
 """
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 import onnx
@@ -20,8 +21,9 @@ _TYPES = {
 _CONTRIB = "com.microsoft"
 
 
-def bind(model: onnx.ModelProto, places: Mapping[str, Place], *, int8_products: bool) -> bool:
-    """Changes the graph in place, and says whether it now multiplies in int8."""
+def bind(traced: onnx.ModelProto, places: Mapping[str, Place], *, int8_products: bool) -> bytes:
+    """The graph's file."""
+    model = deepcopy(traced)
     graph = model.graph
     binder = _Binder(
         places,
@@ -36,11 +38,9 @@ def bind(model: onnx.ModelProto, places: Mapping[str, Place], *, int8_products: 
         for node in graph.node
         if node.op_type == "Transpose" and binder.is_int8(node.input[0])
     }
-    quantised = False
     for node in graph.node:
         if int8_products and node.op_type == "MatMul" and node.input[1] in transposed:
             binder.multiply(node, transposed[node.input[1]])
-            quantised = True
         elif node.op_type == "Gather" and binder.is_int8(node.input[0]):
             binder.gather(node)
         else:
@@ -54,7 +54,7 @@ def bind(model: onnx.ModelProto, places: Mapping[str, Place], *, int8_products: 
         helper.make_graph(nodes, "member", inputs, graph.output, [*graph.initializer, *stored])
     )
     model.opset_import.append(helper.make_opsetid(_CONTRIB, 1))
-    return quantised
+    return bytes(model.SerializeToString())
 
 
 class _Binder:

@@ -1,7 +1,7 @@
 """One member from torch to its files and back."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from hashlib import sha256
@@ -12,8 +12,7 @@ import torch
 
 from toxsieve.errors import SnapshotError
 from toxsieve.records import LABELS
-from toxsieve.scoring.members import load_encoder, read_whole
-from toxsieve.scoring.runtime import Session
+from toxsieve.scoring.members import Members, load_encoder
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Member
 from toxsieve.text import windows
@@ -26,9 +25,11 @@ from toxsieve_trainer.fit.model import Model
 
 log = logging.getLogger(__name__)
 
-_CHECKED_TEXTS = 32
+_CHECKED_TEXTS = 24
 # The mean difference in logits from torch that each kind of arithmetic may cause.
-_TOLERANCE = {"fp32": 1e-3, "fp16": 0.03, "int8": 0.3}
+FP32_TOLERANCE = 1e-3
+FP16_TOLERANCE = 0.03
+INT8_TOLERANCE = 0.2
 
 
 def export(name: str, model: Model, texts: Sequence[str]) -> tuple[Member, dict[str, bytes]]:
@@ -36,23 +37,12 @@ def export(name: str, model: Model, texts: Sequence[str]) -> tuple[Member, dict[
     files = weights.pack(name, model.network)
     weight_files = list(files)
     places = weights.locate(files)
-    stored = deepcopy(model.network)
-    weights.unpack(files.values(), stored)
+    stored = replace(model, network=deepcopy(model.network))
+    weights.unpack(files.values(), stored.network)
 
     # No size here may be 1 or equal to another, or tracing would take that as a rule.
     sample = model.encoder.encode(["one two three four five six seven", "one two", "one"])
     example = windows.pad(sample, model.encoder)
-    graph = trace(stored, example, torch.float32)
-    quantised = bind(graph, places, int8_products=True)
-    cpu_graph = gpu_graph = f"{name}.onnx"
-    files[cpu_graph] = graph.SerializeToString()
-    # The small networks gain too little from fp16 to give up precision for it.
-    if isinstance(model.architecture, TransformerShape):
-        graph = trace(deepcopy(stored), example, torch.float16)
-        bind(graph, places, int8_products=False)
-        gpu_graph = f"{name}.fp16.onnx"
-        files[gpu_graph] = graph.SerializeToString()
-
     definition = model.encoder.to_json()
     encoder = f"encoder-{sha256(definition).hexdigest()[:8]}.json"
     files[encoder] = definition
@@ -61,35 +51,51 @@ def export(name: str, model: Model, texts: Sequence[str]) -> tuple[Member, dict[
         encoder=encoder,
         window=model.window,
         weights=weight_files,
-        cpu_graph=cpu_graph,
-        gpu_graph=gpu_graph,
-        quantised=quantised,
+        cpu_graph=f"{name}.onnx",
+        gpu_graph=f"{name}.onnx",
+        quantised=False,
         architecture=msgspec.to_builtins(model.architecture),
     )
-    check(name, replace(model, network=stored), member, files, texts[:_CHECKED_TEXTS])
-    return member, files
+    traced = trace(stored.network, example, torch.float32)
+    files[member.cpu_graph] = bind(traced, places, int8_products=False)
+    check(f"{name} in fp32", stored, member, files, texts, FP32_TOLERANCE)
+    # The small networks gain too little from fewer bits to give up precision for it.
+    if not isinstance(model.architecture, TransformerShape):
+        return member, files
+
+    member = msgspec.structs.replace(member, gpu_graph=f"{name}.fp16.onnx")
+    halved = trace(deepcopy(stored.network), example, torch.float16)
+    files[member.gpu_graph] = bind(halved, places, int8_products=False)
+    on_cpu = msgspec.structs.replace(member, cpu_graph=member.gpu_graph)
+    check(f"{name} in fp16", stored, on_cpu, files, texts, FP16_TOLERANCE)
+
+    quantised = msgspec.structs.replace(member, quantised=True)
+    int8_files = files | {member.cpu_graph: bind(traced, places, int8_products=True)}
+    try:
+        check(f"{name} in int8", stored, quantised, int8_files, texts, INT8_TOLERANCE)
+    except SnapshotError as error:
+        log.warning(f"{error}, so CPUs will run it in fp32, which is slower")
+        return member, files
+    return quantised, int8_files
 
 
 def check(
-    name: str, model: Model, member: Member, files: dict[str, bytes], texts: Sequence[str]
+    title: str,
+    model: Model,
+    member: Member,
+    files: Mapping[str, bytes],
+    texts: Sequence[str],
+    tolerance: float,
 ) -> None:
+    """Raises SnapshotError unless the member's CPU graph agrees with the model."""
+    texts = texts[:_CHECKED_TEXTS]
     expected = replace(model, labels=LABELS).predict(texts, torch.device("cpu"), mixed=False)
-    graphs = {"int8" if member.quantised else "fp32": member}
-    if member.gpu_graph != member.cpu_graph:
-        graphs["fp16"] = msgspec.structs.replace(
-            member, cpu_graph=member.gpu_graph, quantised=False
-        )
-    tokens = model.encoder.encode(texts)
-    for kind, entry in graphs.items():
-        session = Session(entry, files, "cpu")
-        found = read_whole(
-            session.run, tokens, model.encoder, window=model.window, budget=session.token_budget
-        )
-        difference = np.abs(found - expected).mean()
-        finding = f"the {kind} graph of {name} differs from torch by {difference:.2g} in its logits"
-        if not difference <= _TOLERANCE[kind]:
-            raise SnapshotError(f"{finding}, and {_TOLERANCE[kind]} is the limit")
-        log.info(finding)
+    found = Members({title: member}, files, "cpu").logits([title], texts)[title]
+    difference = np.abs(found - expected).mean()
+    finding = f"{title} differs from torch by {difference:.2g} in its logits"
+    if not difference <= tolerance:
+        raise SnapshotError(f"{finding}, and {tolerance} is the limit")
+    log.info(finding)
 
 
 def restore(snapshot: Snapshot, name: str) -> Model:

@@ -40,7 +40,7 @@ def fit(
     member: Trained,
     examples: Examples,
     *,
-    teacher: Logits | None,
+    teacher: Logits,
     checkpoint: Checkpoint,
     device: torch.device,
     seed: int,
@@ -82,7 +82,7 @@ def fit(
     )
     for step in bar:
         # Seeding each step makes a resumed run the same as an unbroken one.
-        torch.manual_seed(seed * 2**32 + step)
+        torch.manual_seed(seed + step)
         optimiser.param_groups[0]["lr"] = learning_rate(step, len(batches), member)
         rows = batches[step]
         loss = loss_of(_row_logits(model, tokens.select(rows), member, device), rows)

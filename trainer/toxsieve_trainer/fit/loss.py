@@ -33,13 +33,13 @@ class Loss:
     shifts: Tensor
 
     @classmethod
-    def of(cls, examples: Examples, member: Trained, teacher: Logits | None) -> Self:
+    def of(cls, examples: Examples, member: Trained, teacher: Logits) -> Self:
+        """`teacher` has a logit for each row and label, or NaN."""
         targets = np.column_stack([examples.toxic, examples.targets[:, 1:], examples.targets[:, 0]])
-        if teacher is not None:
-            taught = expit(teacher[:, 0] + examples.shift)
-            targets[:, 0] += member.teacher_weight * (taught - targets[:, 0])
-            subtypes = targets[:, 1:-1]
-            np.copyto(subtypes, expit(teacher[:, 1:]), where=np.isnan(subtypes))
+        lesson = expit(teacher[:, 0] + examples.shift) - targets[:, 0]
+        targets[:, 0] += member.teacher_weight * np.nan_to_num(lesson)
+        subtypes = targets[:, 1:-1]
+        np.copyto(subtypes, expit(teacher[:, 1:]), where=np.isnan(subtypes))
         if not member.auxiliary_targets:
             targets[:, 1:] = np.nan
         weights = examples.weight * (identity_weights(examples) if member.identity_weights else 1)

@@ -11,6 +11,7 @@ import torch
 
 from toxsieve.records import TOXICITY
 from toxsieve.scoring.runtime import Logits
+from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.examples import Examples
 from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loop import fit
@@ -46,21 +47,24 @@ class Trainer:
         model = self.start(name)
         if not isinstance(member, Trained):
             return model
-        opinions = [self._opinion(each, teachers[each], examples) for each in member.teachers]
+        rows = Examples.join([examples, counterexamples(member.counterexamples, seed)])
+        # Teachers have no say on the counterexamples, which are there because models err on them.
+        taught = np.full(rows.targets.shape, np.nan, np.float32)
+        if opinions := [self._opinion(each, teachers[each], examples) for each in member.teachers]:
+            taught[: len(examples)] = np.ma.masked_invalid(opinions).mean(axis=0).filled(np.nan)
         model = fit(
             name,
             model,
             member,
-            examples,
-            teacher=np.ma.masked_invalid(opinions).mean(axis=0).filled(np.nan)
-            if opinions
-            else None,
+            rows,
+            teacher=taught,
             checkpoint=self._checkpoint(name, examples),
             device=self.device,
             seed=seed,
         )
-        taught = [label for each in member.teachers for label in teachers[each].labels]
-        labels = {*examples.labels, *taught} if member.auxiliary_targets else {TOXICITY}
+        labels = {TOXICITY}
+        if member.auxiliary_targets:
+            labels.update(examples.labels, *(teachers[each].labels for each in member.teachers))
         return replace(model, labels=[label for label in model.labels if label in labels])
 
     def _opinion(self, name: str, teacher: Model, examples: Examples) -> Logits:

@@ -49,9 +49,13 @@ def download(name: str, *, own_head: bool, **settings: Any) -> Any:
 
 def download_encoder(name: str) -> SubwordEncoder:
     with _loading(name):
-        return SubwordEncoder(
-            AutoTokenizer.from_pretrained(name).backend_tokenizer.to_str().encode()
-        )
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        if not tokenizer.is_fast:
+            raise ValueError("it has no fast tokeniser, which serving needs")
+        # transformers makes one up for a folder that has none, and it knows no word.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise ValueError("its tokeniser's files are missing")
+        return SubwordEncoder(tokenizer.backend_tokenizer.to_str().encode())
 
 
 def describe(model: Any) -> dict[str, Any]:
@@ -72,6 +76,6 @@ def _loading(name: str) -> Iterator[None]:
     transformers.logging.disable_progress_bar()
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (ImportError, OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise SettingsError(f"cannot load the model {name}: {cause}") from None

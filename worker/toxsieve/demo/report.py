@@ -88,7 +88,7 @@ def _notes(answer: Answer) -> str:
     if "reason" in answer.verdict:
         return answer.verdict["reason"]
     scores = _scores(answer)
-    return ", ".join(label for label in SUBTYPES if scores[label] >= SUBTYPE_SHOWN_FROM)
+    return ", ".join(label for label in SUBTYPES if scores.get(label, 0) >= SUBTYPE_SHOWN_FROM)
 
 
 def _inert(text: str) -> Text:

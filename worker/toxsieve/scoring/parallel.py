@@ -1,10 +1,13 @@
 """Spreads a long run of comments over the cores, in order and in flat memory."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import TypeVar
 
 from toxsieve.errors import InputError
@@ -16,8 +19,15 @@ _CHUNK_COMMENTS = 512
 _CHUNK_CHARACTERS = 250_000
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
+    """A container sees all of its host's cores, though its quota may pay for only a few."""
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    with suppress(OSError, ValueError):  # No such file, or a quota of "max".
+        quota, period = map(int, quota_file.read_text().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
 
 
 def in_parallel(

@@ -23,6 +23,7 @@ TEXT_NAMES = (
     "sentence",
 )
 ID_NAMES = ("id", "qid", "comment_id", "message_id", "tweet_id")
+LABEL_NAMES = ("target", "toxic", "toxicity", "label")
 
 _NAME = re.compile(r"(?=.{1,40}$)[^\W\d][\w.:-]*( [\w.:()-]+){0,2}")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from toxsieve.errors import InputError
-from toxsieve.tables.columns import fold, looks_like_names, text_candidates
+from toxsieve.tables.columns import ID_NAMES, LABEL_NAMES, fold, looks_like_names, text_candidates
 from toxsieve.tables.source import Lines, Source
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ _MAX_HEADER_CHARACTERS = 100_000
 
 @dataclass(frozen=True)
 class Split:
-    """A line cut at the separator that gives the most cells."""
+    """A line cut at the separator that shows a text column, or else gives the most cells."""
 
     number: int
     separator: str
@@ -37,7 +37,8 @@ def split_line(number: int, line: str) -> Split:
         )
         for separator in SEPARATORS
     ]
-    return max(splits, key=lambda split: len(split.cells))
+    named = [s for s in splits if len(s.cells) > 1 and text_candidates(s.names, None)]
+    return max(named or splits, key=lambda split: len(split.cells))
 
 
 def find_header(source: Source, lines: Lines, text_column: str | None) -> tuple[Split, Lines]:
@@ -55,7 +56,7 @@ def find_header(source: Source, lines: Lines, text_column: str | None) -> tuple[
         if not split.names:
             continue
         if text_candidates(split.names, text_column) and _are_titles(filled, split):
-            if header and len(split.names) == 1:
+            if header and not _has_companion(split):
                 break
             header = split
         # A lone `Text` may itself be a title, so the line after it gets its turn.
@@ -73,9 +74,14 @@ def find_header(source: Source, lines: Lines, text_column: str | None) -> tuple[
     return header, chain(seen[header.number - 1 :], lines)
 
 
+def _has_companion(split: Split) -> bool:
+    """Whether it names an id or a label beside the text, which a comment is unlikely to."""
+    return not {*ID_NAMES, *LABEL_NAMES}.isdisjoint(split.names)
+
+
 def _are_titles(above: list[Split], header: Split) -> bool:
     """Keeps a comment that reads `text` from passing for a header, and rows above for titles."""
-    if not above:
+    if not above or _has_companion(header):
         return True
     if any(name.isdigit() for name in header.names):
         return False
