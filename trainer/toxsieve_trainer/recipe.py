@@ -17,9 +17,10 @@ BUILT_IN = Path(__file__).parent / "recipes"
 Share = Annotated[float, Meta(ge=0, le=1)]
 OpenShare = Annotated[float, Meta(gt=0, lt=1)]
 Count = Annotated[int, Meta(ge=1)]
+Amount = Annotated[int, Meta(ge=0)]
 Positive = Annotated[float, Meta(gt=0)]
-# A name becomes a file's name, and a row in tables that also have the two excluded here.
-MemberName = Annotated[str, Meta(pattern=r"^(?!(cascade|full_ensemble)$)[a-z0-9_]+$")]
+# A name becomes a file's name, and a row in tables that also have those excluded here.
+MemberName = Annotated[str, Meta(pattern=r"^(?!(cascade|full_ensemble|first_stage)$)[a-z0-9_]+$")]
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -41,7 +42,8 @@ class Source(Section, frozen=True, kw_only=True):
 
     file: str
     text: str
-    label: str
+    # Without one, the rows are for teachers to label.
+    label: str | None = None
     label_words: dict[str, Share] = {}
     toxic_means: list[str] = []
     stratum_column: str | None = None
@@ -77,6 +79,8 @@ class MemberRecipe(Section, frozen=True, kw_only=True, tag_field="kind"):
     window: Annotated[int, Meta(ge=8)] = 128
     serve: bool = True
     blend_weight: Positive | None = None
+    # As a teacher it reads only texts of up to this many characters, to save time.
+    teaches_up_to: Count | None = None
 
 
 class Trained(MemberRecipe, frozen=True, kw_only=True):
@@ -91,8 +95,11 @@ class Trained(MemberRecipe, frozen=True, kw_only=True):
     most_windows: Count = 2
     identity_weights: bool = False
     auxiliary_targets: bool = True
-    counterexamples: Annotated[int, Meta(ge=0)] = 0
-    teachers: list[str] = []
+    harmless_per_toxic: Positive | None = None
+    counterexamples: Amount = 0
+    misspelled_copies: Amount = 0
+    padded_copies: Amount = 0
+    teachers: dict[str, Positive] = {}
     teacher_weight: Share = 0.5
 
 
@@ -116,6 +123,15 @@ class Convolutional(Embedded, frozen=True, kw_only=True, tag="convolutional"):
     )
 
 
+class Ngrams(Trained, frozen=True, kw_only=True, tag="ngrams"):
+    """A linear model of toxicity alone, over hashed word and character n-grams."""
+
+    bits: Annotated[int, Meta(ge=8, le=24)] = 20
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.3
+    window: Annotated[int, Meta(ge=8)] = 1_024
+    learning_rate: Positive = 0.05
+
+
 class Transformer(Trained, frozen=True, kw_only=True, tag="transformer"):
     model: str
     head: Literal["pooled", "classification"] = "pooled"
@@ -135,12 +151,13 @@ class Classifier(MemberRecipe, frozen=True, kw_only=True, tag="classifier"):
     model: str
 
 
-AnyMember = Recurrent | Convolutional | Transformer | Inherited | Classifier
+AnyMember = Recurrent | Convolutional | Ngrams | Transformer | Inherited | Classifier
 
 
 class Recipe(Section, frozen=True, kw_only=True):
     members: Annotated[dict[MemberName, AnyMember], Meta(min_length=1)]
-    first_stage: str | None = None
+    first_stage: list[str] = []
+    languages: list[Annotated[str, Meta(pattern="^[a-z]{2,3}$")]] | None = None
     seed: Annotated[int, Meta(ge=0)] = 0
     validation_share: OpenShare = 0.1
     escalate_share: Share = 0.05
@@ -154,11 +171,11 @@ class Recipe(Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not self.served:
             raise ValueError("no member has serve = true")
-        if self.first not in self.served:
-            raise ValueError(f"first_stage {self.first!r} is not a served member")
+        if unknown := set(self.first) - set(self.served):
+            raise ValueError(f"first_stage names {sorted(unknown)}, which are not served members")
         if len({self.members[name].blend_weight is None for name in self.served}) > 1:
             raise ValueError("give every served member a blend_weight, or none")
-        if self.threshold == "out_of_fold" and not isinstance(self.members[self.first], Trained):
+        if self.threshold == "out_of_fold" and not isinstance(self.members[self.first[0]], Trained):
             raise ValueError("out_of_fold needs a first stage that is trained")
         try:
             if unknown := set(self.order) - self.members.keys():
@@ -171,8 +188,8 @@ class Recipe(Section, frozen=True, kw_only=True):
         return [name for name, member in self.members.items() if member.serve]
 
     @property
-    def first(self) -> str:
-        return self.first_stage or self.served[0]
+    def first(self) -> list[str]:
+        return self.first_stage or self.served[:1]
 
     @property
     def order(self) -> list[str]:
@@ -182,7 +199,7 @@ class Recipe(Section, frozen=True, kw_only=True):
 
 
 def teachers_of(member: AnyMember) -> list[str]:
-    return member.teachers if isinstance(member, Trained) else []
+    return list(member.teachers) if isinstance(member, Trained) else []
 
 
 def built_in_names() -> list[str]:

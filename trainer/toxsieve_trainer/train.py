@@ -1,6 +1,7 @@
 """From labelled rows to a sealed snapshot: fit, export, calibrate."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -17,6 +18,7 @@ from toxsieve.scoring.cascade import Cascade
 from toxsieve.scoring.members import Members
 from toxsieve.snapshot.folder import BUNDLED, Snapshot
 from toxsieve.snapshot.manifest import FORMAT, Manifest, Member
+from toxsieve.text.language import ENGLISH, other_language
 from toxsieve.text.prepare import VERSION as TEXT_VERSION
 from toxsieve_trainer.calibrate.scoring import as_traffic, fit_scoring
 from toxsieve_trainer.data.examples import Examples
@@ -29,9 +31,12 @@ from toxsieve_trainer.export.member import export, restore
 from toxsieve_trainer.fit import start
 from toxsieve_trainer.fit.members import Trainer
 from toxsieve_trainer.fit.model import Model
-from toxsieve_trainer.recipe import Classifier, Inherited, Recipe, Transformer
+from toxsieve_trainer.recipe import Classifier, Inherited, Ngrams, Recipe, Transformer
 
 log = logging.getLogger(__name__)
+
+_LANGUAGE_SAMPLE = 5_000
+_LANGUAGE_SHARE = 0.05
 
 
 def train(
@@ -86,6 +91,8 @@ def _trainer(
             return restore(parent, name)
         if isinstance(member, Transformer):
             return start.start_transformer(member)
+        if isinstance(member, Ngrams):
+            return start.start_ngrams(member)
         if isinstance(member, Classifier):
             return start.start_classifier(member)
         return start.start_embedded(member, word_vectors)
@@ -135,6 +142,7 @@ def _snapshot(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         parent=parent.manifest.id if parent else None,
         text_version=TEXT_VERSION,
+        languages=_languages(recipe, labelled, parent),
         members=members,
         scoring=scoring,
         training=report,
@@ -143,11 +151,21 @@ def _snapshot(
     return Snapshot.seal(manifest, files)
 
 
+def _languages(recipe: Recipe, examples: Examples, parent: Snapshot | None) -> list[str]:
+    """The recipe's, or else the parent's and those that the labelled rows are often in."""
+    if recipe.languages is not None:
+        return recipe.languages
+    sample = examples.texts[np.argsort(examples.lots)[:_LANGUAGE_SAMPLE]]
+    counts = Counter(other_language(text, [ENGLISH]) or ENGLISH for text in sample)
+    common = {code for code, count in counts.items() if count >= _LANGUAGE_SHARE * len(sample)}
+    return sorted(common.union(parent.manifest.languages if parent else []))
+
+
 def _out_of_fold(trainer: Trainer, examples: Examples) -> list[Scored]:
-    """Trains the first stage once for each fold, without teachers, which have seen every fold."""
-    name, count = trainer.recipe.first, trainer.recipe.folds
-    untaught = msgspec.structs.replace(trainer.recipe.members[name], teachers=[])
-    recipe = msgspec.structs.replace(trainer.recipe, members={name: untaught})
+    """Trains the first member once for each fold, without teachers, which have seen every fold."""
+    name, count = trainer.recipe.first[0], trainer.recipe.folds
+    untaught = msgspec.structs.replace(trainer.recipe.members[name], teachers={})
+    recipe = msgspec.structs.replace(trainer.recipe, members={name: untaught}, first_stage=[name])
     # The hash's leading digits chose the validation rows; the later ones choose the fold.
     fold_of = (examples.lots * 2**32).astype(np.int64) % count
     weights = traffic_weights(examples)
@@ -163,7 +181,7 @@ def _out_of_fold(trainer: Trainer, examples: Examples) -> list[Scored]:
 
 def _pseudo_labelled(recipe: Recipe, teacher: Snapshot, texts: Sequence[str]) -> Examples:
     cascade = Cascade(teacher, "cpu")
-    chunks = in_chunks(lambda chunk: cascade.score(chunk, full_ensemble=True)[0][:, 0], texts)
+    chunks = in_chunks(lambda chunk: cascade.score(chunk, "ensemble")[0][:, 0], texts)
     review = teacher.manifest.scoring.thresholds.review
     pseudo = pseudo_label(texts, np.concatenate(chunks), review, recipe.pseudo_labels)
     log.info(

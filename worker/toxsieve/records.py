@@ -1,6 +1,8 @@
-"""What goes out: the verdict, the same on every interface."""
+"""The records that cross the product's edges: verdicts, samples and feedback."""
 
 from typing import Literal, NotRequired, TypedDict
+
+import msgspec
 
 TOXICITY = "toxicity"
 SUBTYPES = ("severe_toxicity", "obscene", "threat", "insult", "identity_attack")
@@ -11,11 +13,11 @@ MAX_TEXT_CHARACTERS = 100_000
 CommentId = str | int | float
 Action = Literal["allow", "review", "block", "unscored"]
 Stage = Literal["first", "ensemble"]
-Reason = Literal["empty", "too_long"]
+Reason = Literal["empty", "too_long", "unsupported_language"]
 
 
 class Verdict(TypedDict):
-    """An `unscored` verdict has a `reason`, and neither scores nor a stage."""
+    """An `unscored` verdict has a `reason`. Only for another language has it scores too."""
 
     id: CommentId
     flagged: bool
@@ -25,3 +27,18 @@ class Verdict(TypedDict):
     model: str
     policy: str
     reason: NotRequired[Reason]
+
+
+class Sample(msgspec.Struct, frozen=True, kw_only=True):
+    """A comment copied from the stream for the trainer, with both stages' toxicity."""
+
+    id: CommentId
+    # Seconds since 1970.
+    time: float
+    text: str
+    # A keyed hash, never the author's name.
+    author: str | None = None
+    first: float
+    ensemble: float
+    escalated: bool
+    model: str

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from toxsieve.records import LABELS
 from toxsieve.scoring.cascade import Scores, calibrated, in_band
 from toxsieve.scoring.runtime import Logits
 from toxsieve.snapshot.manifest import Scoring, Thresholds
@@ -23,7 +24,7 @@ def fit_scoring(
     folds: Sequence[Scored],
 ) -> Scoring:
     """`knows` has each member's labels. Every verdict has those of the first stage."""
-    labels = knows[recipe.first]
+    labels = [label for label in LABELS if any(label in knows[name] for name in recipe.first)]
     alone = {
         name: fit_calibration(
             {name: logits[name]},
@@ -35,6 +36,8 @@ def fit_scoring(
     }
     given = {name: weight for name in logits if (weight := recipe.members[name].blend_weight)}
     ensemble = fit_calibration(logits, knows, labels, validation, given)
+    first_logits = {name: logits[name] for name in recipe.first}
+    first_blend = fit_calibration(first_logits, knows, labels, validation, given)
 
     def review_threshold(scores: Scores) -> float:
         rows = as_traffic(scores, validation)
@@ -44,14 +47,15 @@ def fit_scoring(
             return thresholds.subsampled_f1(rows, recipe.seed)
         return thresholds.best_f1(rows)
 
-    first = calibrated(logits, alone[recipe.first])[:, 0]
+    first = calibrated(logits, first_blend)[:, 0]
     full = calibrated(logits, ensemble)[:, 0]
     review = review_threshold(full)
-    share = recipe.escalate_share if len(logits) > 1 else 0
+    share = recipe.escalate_share if len(logits) > len(recipe.first) else 0
     band = thresholds.escalation_band(as_traffic(first, validation), review, share)
     served = as_traffic(np.where(in_band(first, band), full, first), validation)
     return Scoring(
         first_stage=recipe.first,
+        first=first_blend,
         alone=alone,
         ensemble=ensemble,
         band=band,

@@ -1,10 +1,11 @@
-"""Short sentences that name a group, most of them harmless.
+"""Short generated sentences of the kinds that the public data teaches wrongly or not at all.
 
-In the public data a short comment that names a group is nearly always abuse, so a model learns to
-flag people for saying who they are.
+There, a short comment that names a group is nearly always abuse, so a model learns to flag people
+for saying who they are. Hate without a rude word, and hate that is quoted or denied, are rare.
 """
 
 import random
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,25 +13,38 @@ import numpy as np
 
 from toxsieve.records import LABELS, TOXICITY
 from toxsieve.settings.base import read_toml
+from toxsieve.text.prepare import prepare
 from toxsieve_trainer.data.examples import Examples
 from toxsieve_trainer.data.load import examples_from
 from toxsieve_trainer.recipe import Stratum
 
-_HATEFUL_SHARE = 0.25
+_SLOT = re.compile(r"\{(\w+)\}")
+_VOWEL_AFTER_A = re.compile(r"\b([Aa]) (?=[AEIOUaeiou])")
 
 
 def counterexamples(count: int, seed: int) -> Examples:
-    parts = read_toml(Path(__file__).with_suffix(".toml"))
-    slots = parts["slots"] | {"other": parts["slots"]["group"]}
+    grammar = read_toml(Path(__file__).with_suffix(".toml"))
     chance = random.Random(seed)
-    hateful = np.arange(count) < count * _HATEFUL_SHARE
-    texts = [
-        chance.choice(parts["hateful" if is_hateful else "harmless"]).format_map(
-            {name: chance.choice(words) for name, words in slots.items()}
-        )
-        for is_hateful in hateful
+
+    def fill(choices: str) -> str:
+        frame = chance.choice(re.split(r"\s*[|\n]\s*", choices.strip()))
+        return _SLOT.sub(lambda slot: fill(grammar["slots"][slot[1]]), frame)
+
+    def sentence(frames: str) -> str:
+        text = _VOWEL_AFTER_A.sub(r"\1n ", fill(frames))
+        # The same dressing for every kind, so that it tells nothing.
+        return prepare(fill(grammar["dressing"]).replace("%", text[0].upper() + text[1:]))
+
+    kinds = list(grammar["kinds"].values())
+    drawn = chance.choices(kinds, [kind["share"] for kind in kinds], k=count)
+    targets = [
+        [kind["labels"].get(label, np.nan if kind["labels"][TOXICITY] else 0) for label in LABELS]
+        for kind in drawn
     ]
-    targets = np.zeros((count, len(LABELS)), np.float32)
-    targets[hateful] = [1 if label in (TOXICITY, "identity_attack") else np.nan for label in LABELS]
-    examples = examples_from(texts, targets, [Stratum()] * count, representative=False)
+    examples = examples_from(
+        [sentence(kind["frames"]) for kind in drawn],
+        np.array(targets, np.float32).reshape(count, len(LABELS)),
+        [Stratum()] * count,
+        representative=False,
+    )
     return replace(examples, identities={"any": np.ones(count, bool)})

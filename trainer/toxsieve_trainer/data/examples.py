@@ -1,6 +1,6 @@
 """Labelled rows, held by column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from hashlib import blake2b
 from typing import Self
@@ -23,7 +23,7 @@ class Examples:
     # Prepared texts, and where each one's hash falls between 0 and 1.
     texts: NDArray[np.object_]
     lots: NDArray[np.float64]
-    # A column for each of LABELS, NaN where unknown. Toxicity is always known.
+    # A column for each of LABELS, NaN where unknown. A row with no toxicity is for teachers to label.
     targets: Floats
     # Each row's copy of its stratum's settings; `natural_rate` is NaN where it has none.
     keep: Floats
@@ -41,6 +41,10 @@ class Examples:
     @property
     def toxic(self) -> Mask:
         return self.targets[:, 0] >= CUT
+
+    @property
+    def labelled(self) -> Mask:
+        return ~np.isnan(self.targets[:, 0])
 
     @property
     def mentions_identity(self) -> Mask:
@@ -79,7 +83,11 @@ class Examples:
 _COLUMNS = [field.name for field in fields(Examples) if field.name != "identities"]
 
 
-def draw_lots(texts: Sequence[str]) -> NDArray[np.float64]:
+def hashes(texts: Iterable[str]) -> NDArray[np.uint64]:
+    digests = (blake2b(text.encode(), digest_size=8).digest() for text in texts)
+    return np.fromiter(map(int.from_bytes, digests), np.uint64)
+
+
+def draw_lots(texts: Iterable[str]) -> NDArray[np.float64]:
     """A number from 0 to 1 for each text, the same in every run and in any letter case."""
-    hashes = (blake2b(text.casefold().encode(), digest_size=8).digest() for text in texts)
-    return np.fromiter((int.from_bytes(each) / 2**64 for each in hashes), np.float64, len(texts))
+    return hashes(map(str.casefold, texts)).astype(np.float64) / 2**64

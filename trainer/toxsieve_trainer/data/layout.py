@@ -36,7 +36,7 @@ SCORED_IDENTITIES = (
 
 @dataclass(frozen=True)
 class Layout:
-    label: str
+    label: str | None
     subtypes: dict[str, str]
     identities: list[str]
 
@@ -68,6 +68,8 @@ def find_layout(
 
     if source and source.stratum_column:
         require(source.stratum_column)
+    if source and source.label is None:
+        return Layout(None, {}, [])
     if named := settings.label_column or (source and source.label):
         label = require(named)
     else:

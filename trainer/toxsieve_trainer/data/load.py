@@ -65,7 +65,8 @@ class Loader:
             raise InputError(f"{path} has no row with both a text and a label")
         examples = Examples.join(parts)
         skipped = f"; {read - used:,} more lack a label or a usable text" if read > used else ""
-        log.info(f"{path.name}: {used:,} rows, {examples.toxic.mean():.1%} toxic{skipped}")
+        toxic = f"{examples.toxic.mean():.1%} toxic" if layout.label else "for teachers to label"
+        log.info(f"{path.name}: {used:,} rows, {toxic}{skipped}")
         return examples
 
 
@@ -108,7 +109,8 @@ def _examples(table: Table, rows: list[Row], layout: Layout, source: Source | No
         representative=source is None,
     )
     examples.identities.update({name: column(name) >= CUT for name in layout.identities})
-    return examples.select(~np.isnan(toxicity) & np.array([bool(text) for text in texts]))
+    wanted = examples.labelled | (layout.label is None)
+    return examples.select(wanted & np.array([bool(text) for text in texts]))
 
 
 def _with_progress(table: Table) -> Iterator[Row]:

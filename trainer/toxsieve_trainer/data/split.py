@@ -13,7 +13,8 @@ _FEWEST_TO_VALIDATE = 5
 
 def split(examples: Examples, validation_share: float) -> tuple[Examples, Examples]:
     """By a hash of the text, so that copies of a text are all on one side."""
-    examples = examples.select(examples.keep > 0)
+    for_teachers = examples.select((examples.keep > 0) & ~examples.labelled)
+    examples = examples.select((examples.keep > 0) & examples.labelled)
     _check(examples)
     shares = np.nan_to_num(examples.validation_share, nan=validation_share)
     chosen = [examples.lots[examples.lots < shares]]
@@ -25,7 +26,11 @@ def split(examples: Examples, validation_share: float) -> tuple[Examples, Exampl
     training = examples.select(~held_out)
     if training.toxic.all() or not training.toxic.any():
         raise InputError("validation leaves a class with no training row: lower validation_share")
-    return training, examples.select(held_out)
+    validation = examples.select(held_out)
+    if len(for_teachers):
+        unseen = for_teachers.select(~np.isin(for_teachers.lots, validation.lots))
+        training = Examples.join([training, unseen])
+    return training, validation
 
 
 def calibration_rows(examples: Examples) -> Examples:
@@ -36,7 +41,7 @@ def traffic_weights(examples: Examples) -> Scores:
     """Weights that make these rows look like traffic; 0 for rows known to be a skewed sample."""
     fair = examples.representative
     if not 0 < np.count_nonzero(examples.toxic & fair) < np.count_nonzero(fair):
-        fair = np.ones(len(examples), bool)
+        fair = examples.labelled
     weights = fair.astype(np.float64)
     for rate in np.unique(examples.natural_rate[~np.isnan(examples.natural_rate)]):
         rows = examples.natural_rate == rate

@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 
 CASCADE = "cascade"
+FIRST_STAGE = "first_stage"
 FULL_ENSEMBLE = "full_ensemble"
 
 
@@ -37,12 +38,12 @@ def every_logit(members: Members, names: list[str], texts: Sequence[str]) -> dic
 
 
 def escalated(logits: Mapping[str, Logits], scoring: Scoring) -> Mask:
-    return in_band(calibrated(logits, scoring.alone[scoring.first_stage])[:, 0], scoring.band)
+    return in_band(calibrated(logits, scoring.first)[:, 0], scoring.band)
 
 
 def stage_scores(logits: Mapping[str, Logits], scoring: Scoring) -> dict[str, Scores]:
-    """The scores as served, then those of the full ensemble and of each member alone."""
+    """The scores as served, then those of the full ensemble, the first stage and each member."""
     alone = {name: calibrated(logits, calibration) for name, calibration in scoring.alone.items()}
-    full = calibrated(logits, scoring.ensemble)
-    served = np.where(escalated(logits, scoring)[:, None], full, alone[scoring.first_stage])
-    return {CASCADE: served, FULL_ENSEMBLE: full, **alone}
+    first, full = calibrated(logits, scoring.first), calibrated(logits, scoring.ensemble)
+    served = np.where(escalated(logits, scoring)[:, None], full, first)
+    return {CASCADE: served, FULL_ENSEMBLE: full, FIRST_STAGE: first, **alone}

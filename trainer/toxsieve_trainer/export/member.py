@@ -12,11 +12,10 @@ import torch
 
 from toxsieve.errors import SnapshotError
 from toxsieve.records import LABELS
-from toxsieve.scoring.members import Members, load_encoder
+from toxsieve.scoring.members import ENCODERS, Members, load_encoder
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Member
 from toxsieve.text import windows
-from toxsieve.text.word_encoder import WordEncoder
 from toxsieve_trainer.export import weights
 from toxsieve_trainer.export.bind import bind
 from toxsieve_trainer.export.trace import trace
@@ -47,9 +46,10 @@ def export(name: str, model: Model, texts: Sequence[str]) -> tuple[Member, dict[
     encoder = f"encoder-{sha256(definition).hexdigest()[:8]}.json"
     files[encoder] = definition
     member = Member(
-        encoder_kind="words" if isinstance(model.encoder, WordEncoder) else "subwords",
+        encoder_kind=next(kind for kind, each in ENCODERS.items() if type(model.encoder) is each),
         encoder=encoder,
         window=model.window,
+        labels=list(model.labels),
         weights=weight_files,
         cpu_graph=f"{name}.onnx",
         gpu_graph=f"{name}.onnx",
@@ -104,4 +104,5 @@ def restore(snapshot: Snapshot, name: str) -> Model:
     architecture: Architecture = msgspec.convert(member.architecture, Architecture)
     network = build(architecture)
     weights.unpack((snapshot.files[file] for file in member.weights), network)
-    return Model(network, architecture, load_encoder(member, snapshot.files), member.window)
+    encoder = load_encoder(member, snapshot.files)
+    return Model(network, architecture, encoder, member.window, member.labels)

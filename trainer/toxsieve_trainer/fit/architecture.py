@@ -32,12 +32,17 @@ class ConvolutionalShape(EmbeddedShape, frozen=True, kw_only=True, tag="convolut
     kernels: list[int]
 
 
+class LinearShape(Shape, frozen=True, kw_only=True, tag="linear"):
+    size: int
+    dropout: float
+
+
 class TransformerShape(Shape, frozen=True, kw_only=True, tag="transformer"):
     config: dict[str, Any]
     columns: list[int] | None
 
 
-Architecture = RecurrentShape | ConvolutionalShape | TransformerShape
+Architecture = RecurrentShape | ConvolutionalShape | LinearShape | TransformerShape
 
 
 def build(shape: Architecture) -> nn.Module:
@@ -47,6 +52,8 @@ def build(shape: Architecture) -> nn.Module:
         return networks.Committee([build(single) for _ in range(shape.voters)])
     if isinstance(shape, TransformerShape):
         return transformer.rebuild(shape.config, shape.columns)
+    if isinstance(shape, LinearShape):
+        return networks.Linear(shape.size, shape.dropout)
     vectors = networks.Vectors(
         shape.size, shape.width, frozen=shape.frozen, projection=shape.projection
     )

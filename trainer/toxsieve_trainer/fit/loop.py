@@ -21,7 +21,7 @@ from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loss import Loss
 from toxsieve_trainer.fit.model import Model, half_precision
 from toxsieve_trainer.fit.networks import HEADS, Committee, Pooled
-from toxsieve_trainer.fit.schedule import ends_cycle, learning_rate, plan_batches
+from toxsieve_trainer.fit.schedule import draw_chances, ends_cycle, learning_rate, plan_batches
 from toxsieve_trainer.fit.transformer import TransformerNetwork
 from toxsieve_trainer.recipe import Trained
 
@@ -57,9 +57,8 @@ def fit(
 
     tokens = model.encode(examples.texts.tolist())
     loss_of = Loss.of(examples, member, teacher)
-    batches = plan_batches(
-        windows.plan(tokens.lengths, model.window)[1], examples.keep, member, seed
-    )
+    widths = windows.plan(tokens.lengths, model.window)[1]
+    batches = plan_batches(widths, draw_chances(examples, member), member, seed)
 
     done = 0
     kept: list[Weights] = []

@@ -36,8 +36,9 @@ class Loss:
     def of(cls, examples: Examples, member: Trained, teacher: Logits) -> Self:
         """`teacher` has a logit for each row and label, or NaN."""
         targets = np.column_stack([examples.toxic, examples.targets[:, 1:], examples.targets[:, 0]])
-        lesson = expit(teacher[:, 0] + examples.shift) - targets[:, 0]
-        targets[:, 0] += member.teacher_weight * np.nan_to_num(lesson)
+        taught = expit(teacher[:, 0] + examples.shift)
+        targets[:, 0] += member.teacher_weight * np.nan_to_num(taught - targets[:, 0])
+        targets[~examples.labelled, 0] = taught[~examples.labelled]
         subtypes = targets[:, 1:-1]
         np.copyto(subtypes, expit(teacher[:, 1:]), where=np.isnan(subtypes))
         if not member.auxiliary_targets:

@@ -9,17 +9,19 @@ import msgspec
 import numpy as np
 import torch
 
-from toxsieve.records import TOXICITY
+from toxsieve.records import MAX_TEXT_CHARACTERS, TOXICITY
 from toxsieve.scoring.runtime import Logits
+from toxsieve_trainer.data.copies import with_copies
 from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.examples import Examples
 from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loop import fit
 from toxsieve_trainer.fit.model import Model
+from toxsieve_trainer.fit.opinions import opinion, pooled
 from toxsieve_trainer.recipe import Embedded, Recipe, Trained, teachers_of
 
 # Changing these needs no new training.
-_APPLIED_AFTERWARDS = ("ensembling", "serve", "blend_weight")
+_APPLIED_AFTERWARDS = ("ensembling", "serve", "blend_weight", "teaches_up_to")
 
 
 @dataclass(frozen=True)
@@ -47,17 +49,20 @@ class Trainer:
         model = self.start(name)
         if not isinstance(member, Trained):
             return model
-        rows = Examples.join([examples, counterexamples(member.counterexamples, seed)])
         # Teachers have no say on the counterexamples, which are there because models err on them.
+        rows = Examples.join([examples, counterexamples(member.counterexamples, seed)])
         taught = np.full(rows.targets.shape, np.nan, np.float32)
         if opinions := [self._opinion(each, teachers[each], examples) for each in member.teachers]:
-            taught[: len(examples)] = np.ma.masked_invalid(opinions).mean(axis=0).filled(np.nan)
+            taught[: len(examples)] = pooled(opinions, list(member.teachers.values()))
+        rows, originals = with_copies(
+            rows, misspelled=member.misspelled_copies, padded=member.padded_copies, seed=seed
+        )
         model = fit(
             name,
             model,
             member,
             rows,
-            teacher=taught,
+            teacher=taught[originals],
             checkpoint=self._checkpoint(name, examples),
             device=self.device,
             seed=seed,
@@ -68,12 +73,12 @@ class Trainer:
         return replace(model, labels=[label for label in model.labels if label in labels])
 
     def _opinion(self, name: str, teacher: Model, examples: Examples) -> Logits:
+        longest = self.recipe.members[name].teaches_up_to or MAX_TEXT_CHARACTERS
+        read = np.array([len(text) <= longest for text in examples.texts])
+        logits = np.full(examples.targets.shape, np.nan, np.float32)
         saved = self._opinion_checkpoint(name, examples)
-        if (logits := saved.load()) is None:
-            logits = torch.from_numpy(teacher.predict(examples.texts.tolist(), self.device))
-            saved.save(logits)
-        opinion: Logits = logits.numpy()
-        return opinion
+        logits[read] = opinion(teacher, examples.texts[read], saved, self.device)
+        return logits
 
     def _checkpoint(self, name: str, examples: Examples) -> Checkpoint:
         member = self.recipe.members[name]
@@ -92,7 +97,6 @@ class Trainer:
         )
 
     def _opinion_checkpoint(self, name: str, examples: Examples) -> Checkpoint:
-        trained = self._checkpoint(name, examples).path.name
-        return Checkpoint.named(
-            self.checkpoints, f"{name}-logits", trained, self.recipe.members[name]
-        )
+        member = self.recipe.members[name]
+        trained = self._checkpoint(name, examples).path.name if isinstance(member, Trained) else ""
+        return Checkpoint.named(self.checkpoints, f"{name}-logits", trained, member)

@@ -1,4 +1,4 @@
-"""The small networks: recurrent and convolutional, over fixed vectors."""
+"""The small networks: recurrent and convolutional over fixed vectors, and linear."""
 
 from collections.abc import Sequence
 
@@ -103,6 +103,23 @@ class Convolutional(Pooled):
             convolution(channels)[:, :, : inputs.shape[1]].relu().transpose(1, 2)
             for convolution in self.convolutions
         ]
+
+
+class Linear(nn.Module):
+    """A weight for each id. Their sum is scaled as a TF-IDF vector's would be."""
+
+    def __init__(self, size: int, dropout: float) -> None:
+        super().__init__()
+        self.weights = nn.Parameter(torch.zeros(size))
+        self.bias = nn.Parameter(torch.zeros(1))
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, ids: Tensor, lengths: Tensor, features: Tensor | None = None) -> Tensor:
+        weights = self.dropout(self.weights.index_select(0, ids.flatten()).view_as(ids))
+        # The constant keeps a text of a word or two from extreme scores.
+        logit = (weights * real_tokens(ids, lengths)).sum(dim=1) * (lengths + 20.0).rsqrt()
+        logit = (logit + self.bias).unsqueeze(1)
+        return torch.cat([logit, torch.zeros_like(logit).expand(-1, HEADS - 2), logit], dim=1)
 
 
 class Bidirectional(nn.Module):

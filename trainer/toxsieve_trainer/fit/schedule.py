@@ -6,11 +6,20 @@ from itertools import count
 import numpy as np
 
 from toxsieve.text.tokens import Indices
-from toxsieve_trainer.data.examples import Floats
+from toxsieve_trainer.data.examples import Examples, Floats
 from toxsieve_trainer.recipe import Trained
 
 _SORTED_BATCHES = 64
 _WARM_UP_SHARE = 0.06
+
+
+def draw_chances(examples: Examples, member: Trained) -> Floats:
+    """Each row's chance of being in an epoch. Rare toxic rows teach more than the many others."""
+    keep, toxic = examples.keep, examples.toxic
+    if member.harmless_per_toxic is None:
+        return keep
+    share = min(1.0, member.harmless_per_toxic * keep[toxic].sum() / keep[~toxic].sum())
+    return np.where(toxic, keep, keep * share)
 
 
 def plan_batches(widths: Indices, keep: Floats, member: Trained, seed: int) -> list[Indices]:

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
 import torch
 from torch import nn
 
 from toxsieve.errors import SettingsError
 from toxsieve.records import LABELS, TOXICITY
+from toxsieve.text.ngrams import Hashing, NgramEncoder
 from toxsieve.text.tokens import Encoder
 from toxsieve.text.word_encoder import WordEncoder
 from toxsieve_trainer import recipe
@@ -17,6 +19,7 @@ from toxsieve_trainer.fit import transformer
 from toxsieve_trainer.fit.architecture import (
     Architecture,
     ConvolutionalShape,
+    LinearShape,
     RecurrentShape,
     TransformerShape,
     build,
@@ -47,6 +50,12 @@ def start_embedded(
     assert isinstance(network, Pooled)
     network.vectors.frozen = torch.from_numpy(table)
     return Model(network, shape, encoder, member.window)
+
+
+def start_ngrams(member: recipe.Ngrams) -> Model:
+    encoder = NgramEncoder(msgspec.json.encode(Hashing(member.bits)))
+    shape = LinearShape(size=encoder.size, dropout=member.dropout)
+    return Model(build(shape), shape, encoder, member.window, [TOXICITY])
 
 
 def start_transformer(member: recipe.Transformer) -> Model:

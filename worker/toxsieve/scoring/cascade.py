@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toxsieve.errors import SnapshotError
-from toxsieve.records import LABELS
+from toxsieve.records import LABELS, Stage
 from toxsieve.scoring.members import Members
 from toxsieve.scoring.runtime import Hardware, Logits
 from toxsieve.snapshot.folder import Snapshot
@@ -31,16 +31,21 @@ class Cascade:
         self.members = Members(manifest.members, snapshot.files, hardware)
         self._scoring = manifest.scoring
         self._first = manifest.scoring.first_stage
-        self._others = [name for name in manifest.members if name != self._first]
+        self._others = [name for name in manifest.members if name not in self._first]
 
-    def score(self, texts: Sequence[str], *, full_ensemble: bool) -> tuple[Scores, Mask]:
-        """Scores for prepared texts, a column for each label, and which texts escalated."""
-        logits = self.members.logits([self._first], texts)
-        scores = calibrated(logits, self._scoring.alone[self._first])
-        escalated = (in_band(scores[:, 0], self._scoring.band) | full_ensemble) & bool(self._others)
+    def score(self, texts: Sequence[str], stage: Stage | None = None) -> tuple[Scores, Mask]:
+        """Scores for prepared texts, a column for each label, and which texts escalated.
+
+        With a `stage`, that one scores every text.
+        """
+        logits = self.members.logits(self._first, texts)
+        scores = calibrated(logits, self._scoring.first)
+        escalated = in_band(scores[:, 0], self._scoring.band)
+        if stage or not self._others:
+            escalated[:] = stage == "ensemble" and bool(self._others)
         if escalated.any():
             unsure = list(compress(texts, escalated))
-            logits = {self._first: logits[self._first][escalated]}
+            logits = {name: found[escalated] for name, found in logits.items()}
             logits |= self.members.logits(self._others, unsure)
             scores[escalated] = calibrated(logits, self._scoring.ensemble)
         return scores, escalated

@@ -6,11 +6,18 @@ import numpy as np
 
 from toxsieve.records import LABELS
 from toxsieve.scoring.runtime import Hardware, Logits, Session
-from toxsieve.snapshot.manifest import Member
+from toxsieve.snapshot.manifest import EncoderKind, Member
 from toxsieve.text import windows
+from toxsieve.text.ngrams import NgramEncoder
 from toxsieve.text.subwords import SubwordEncoder
 from toxsieve.text.tokens import Encoder, Tokens
 from toxsieve.text.word_encoder import WordEncoder
+
+ENCODERS: dict[EncoderKind, type[SubwordEncoder | WordEncoder | NgramEncoder]] = {
+    "subwords": SubwordEncoder,
+    "words": WordEncoder,
+    "ngrams": NgramEncoder,
+}
 
 
 class Members:
@@ -40,8 +47,7 @@ class Members:
 
 
 def load_encoder(member: Member, files: Mapping[str, bytes]) -> Encoder:
-    definition = files[member.encoder]
-    return WordEncoder(definition) if member.encoder_kind == "words" else SubwordEncoder(definition)
+    return ENCODERS[member.encoder_kind](files[member.encoder])
 
 
 def read_whole(

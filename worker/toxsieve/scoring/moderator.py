@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from toxsieve.errors import InputError
-from toxsieve.records import MAX_TEXT_CHARACTERS, CommentId, Reason, Verdict
+from toxsieve.records import MAX_TEXT_CHARACTERS, CommentId, Reason, Stage, Verdict
 from toxsieve.scoring.cascade import Cascade
 from toxsieve.scoring.parallel import in_parallel, usable_cores
 from toxsieve.scoring.policy import Policy
@@ -12,6 +12,7 @@ from toxsieve.scoring.runtime import choose_hardware
 from toxsieve.settings import Device
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.registry import open_snapshot
+from toxsieve.text.language import other_language
 from toxsieve.text.prepare import prepare
 
 
@@ -29,12 +30,13 @@ class Moderator:
         snapshot = registry if isinstance(registry, Snapshot) else open_snapshot(registry)
         self.model = snapshot.manifest.id
         self.labels = tuple(snapshot.manifest.scoring.ensemble)
+        self.languages = tuple(snapshot.manifest.languages)
         self.threads = usable_cores()
         self._cascade = Cascade(snapshot, self.device)
         self._policy = Policy(snapshot.manifest.scoring.thresholds)
-        self._full_ensemble = full_ensemble
+        self._stage: Stage | None = "ensemble" if full_ensemble else None
         # A member that cannot run should fail now, not at the first comment that escalates.
-        self._cascade.score(["A comment to warm up on."], full_ensemble=True)
+        self._cascade.score(["A comment to warm up on."], "ensemble")
 
     def score(
         self, texts: str | Iterable[str], ids: Iterable[CommentId] | None = None
@@ -51,23 +53,35 @@ class Moderator:
         for verdicts in in_parallel(self.score_batch, comments):
             yield from verdicts
 
-    def score_batch(self, texts: Sequence[str], ids: Sequence[CommentId]) -> list[Verdict]:
+    def toxicity(self, texts: Sequence[str], stage: Stage) -> list[float]:
+        """What one stage makes of texts that have scores, on the calling thread."""
+        toxicity: list[float] = self._cascade.score(list(map(prepare, texts)), stage)[0][
+            :, 0
+        ].tolist()
+        return toxicity
+
+    def score_batch(
+        self,
+        texts: Sequence[str],
+        ids: Sequence[CommentId],
+        communities: Sequence[str | None] | None = None,
+    ) -> list[Verdict]:
         """Scores one batch on the calling thread."""
         prepared = [prepare(text) if len(text) <= MAX_TEXT_CHARACTERS else None for text in texts]
-        scores, escalated = self._cascade.score(
-            [text for text in prepared if text], full_ensemble=self._full_ensemble
-        )
+        scores, escalated = self._cascade.score([text for text in prepared if text], self._stage)
         results = zip(scores.tolist(), escalated.tolist(), strict=True)
         return [
-            self._scored(comment_id, *next(results))
+            self._scored(comment_id, text, *next(results))
             if text
             else self._unscored(comment_id, "too_long" if text is None else "empty")
             for comment_id, text in zip(ids, prepared, strict=True)
         ]
 
-    def _scored(self, comment_id: CommentId, scores: list[float], escalated: bool) -> Verdict:
+    def _scored(
+        self, comment_id: CommentId, text: str, scores: list[float], escalated: bool
+    ) -> Verdict:
         action = self._policy.action(scores[0])
-        return {
+        verdict: Verdict = {
             "id": comment_id,
             "flagged": action != "allow",
             "action": action,
@@ -76,6 +90,13 @@ class Moderator:
             "model": self.model,
             "policy": self._policy.id,
         }
+        # The model cannot vouch for another language either way: it neither allows nor blocks it.
+        if self.languages and other_language(text, self.languages):
+            if verdict["flagged"]:
+                verdict["action"] = "review"
+            else:
+                verdict["action"], verdict["reason"] = "unscored", "unsupported_language"
+        return verdict
 
     def _unscored(self, comment_id: CommentId, reason: Reason) -> Verdict:
         return {

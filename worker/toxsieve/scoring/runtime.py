@@ -17,6 +17,7 @@ Hardware = Literal["cpu", "cuda"]
 
 _CUDA = "CUDAExecutionProvider"
 _TOKEN_BUDGET = {"cpu": 2_048, "cuda": 65_536}
+_NGRAMS_FOR_A_TOKEN = 16
 _ERRORS_ONLY = 3
 
 
@@ -40,6 +41,8 @@ class Session:
         # One window at a time keeps neighbours out of the int8 scale, and costs a CPU little.
         alone = member.quantised and hardware == "cpu"
         self.token_budget = 1 if alone else _TOKEN_BUDGET[hardware]
+        if member.encoder_kind == "ngrams":
+            self.token_budget *= _NGRAMS_FOR_A_TOKEN
 
     def run(self, inputs: Inputs) -> Logits:
         logits: Logits = self._session.run(None, inputs)[0]

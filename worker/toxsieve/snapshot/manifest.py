@@ -7,6 +7,8 @@ import msgspec
 FORMAT = 1
 MANIFEST_FILE = "manifest.json"
 
+EncoderKind = Literal["subwords", "words", "ngrams"]
+
 
 class Blend(msgspec.Struct, frozen=True):
     """One label's calibrated logit: `bias` plus each named member's logit times its weight."""
@@ -20,9 +22,11 @@ Calibration = dict[str, Blend]
 
 
 class Member(msgspec.Struct, frozen=True, kw_only=True):
-    encoder_kind: Literal["subwords", "words"]
+    encoder_kind: EncoderKind
     encoder: str
     window: int
+    # The labels that it was trained on.
+    labels: list[str]
     # The graphs hold no weights: they point into these safetensors files.
     weights: list[str]
     cpu_graph: str
@@ -43,7 +47,9 @@ class Thresholds(msgspec.Struct, frozen=True):
 class Scoring(msgspec.Struct, frozen=True, kw_only=True):
     """How members' logits become scores and actions."""
 
-    first_stage: str
+    first_stage: list[str]
+    # For the first stage's members together, for each member alone, and for all.
+    first: Calibration
     alone: dict[str, Calibration]
     ensemble: Calibration
     # First-stage toxicity scores from `low` up to `high` go on to the ensemble.
@@ -60,6 +66,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     created: str
     parent: str | None
     text_version: int
+    # ISO 639 codes. Text in any other language is never allowed; with none, all text is judged.
+    languages: list[str]
     members: dict[str, Member]
     scoring: Scoring
     # The recipe, row counts and validation figures. For people: serving does not read it.

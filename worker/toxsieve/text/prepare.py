@@ -1,19 +1,19 @@
 """The clean-up that every comment gets before any tokeniser sees it."""
 
-import unicodedata
-
-import regex
+from toxsieve.text.characters import plain_characters
+from toxsieve.text.markup import without_markup
+from toxsieve.text.memo import by_word
+from toxsieve.text.spelling import join_spaced_letters, respell
 
 # Snapshots record this: a model must be served the text that it was trained on.
 VERSION = 1
 
-_INVISIBLE = regex.compile(
-    r"[[\p{Cc}\p{Cs}\p{Cf}\p{Default_Ignorable_Code_Point}]--\s]+", flags=regex.VERSION1
-)
+_respelled = by_word(respell)
 
 
 def prepare(text: str) -> str:
-    """Folds compatibility forms, drops invisible characters and collapses white space."""
+    """Undoes markup, disguised characters and disguised spelling, and collapses white space."""
+    text = without_markup(text)
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
-    return " ".join(text.split())
+        text = plain_characters(text)
+    return join_spaced_letters(" ".join(map(_respelled, text.split())))

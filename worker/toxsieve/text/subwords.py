@@ -1,9 +1,9 @@
 """A Hugging Face tokeniser as an encoder."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import regex
+from anyascii import anyascii
 from tokenizers import Tokenizer
 
 from toxsieve.text.tokens import Tokens
@@ -37,4 +37,4 @@ class SubwordEncoder:
 
 def _name(pictograph: regex.Match[str]) -> str:
     # BERT's vocabulary has no emoji, and one would make the word it touches unknown too.
-    return f" {unicodedata.name(pictograph[0], '').lower().replace('emoji modifier', '')} "
+    return f" {anyascii(pictograph[0]).strip(':').replace('_', ' ')} "

@@ -24,6 +24,10 @@ class Tokens:
     def from_lists(cls, texts: Sequence[Sequence[int]]) -> Self:
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         ids = np.fromiter(chain.from_iterable(texts), np.int32, int(lengths.sum()))
+        return cls.from_flat(ids, lengths)
+
+    @classmethod
+    def from_flat(cls, ids: NDArray[np.int32], lengths: Indices) -> Self:
         return cls(ids, np.empty((len(ids), 0), np.float16), _starts(lengths), lengths)
 
     @classmethod
