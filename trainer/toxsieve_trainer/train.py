@@ -118,7 +118,7 @@ def _snapshot(
         files |= own_files
 
     # Calibration sees the exported graphs' logits, so it takes in what quantising changed.
-    logits = every_logit(Members(members, files, "cpu"), list(members), texts)
+    logits = every_logit(Members(members, files, "cpu", recipe.first), texts)
     folds = _out_of_fold(trainer, labelled) if recipe.threshold == "out_of_fold" else []
     knows = {name: model.labels for name, model in models.items()}
     scoring = fit_scoring(recipe, logits, knows, validation, folds)

@@ -1,1 +1,1 @@
-"""Turns validation logits into probabilities, thresholds and the escalation band."""
+"""Turns validation logits into probabilities, thresholds and the escalation margin."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from toxsieve.records import LABELS
-from toxsieve.scoring.cascade import Scores, calibrated, in_band
+from toxsieve.scoring.cascade import Scores, calibrated
 from toxsieve.scoring.runtime import Logits
 from toxsieve.snapshot.manifest import Scoring, Thresholds
 from toxsieve_trainer.calibrate import thresholds
@@ -13,6 +13,7 @@ from toxsieve_trainer.calibrate.blend import fit_calibration
 from toxsieve_trainer.data.examples import Examples
 from toxsieve_trainer.data.split import traffic_weights
 from toxsieve_trainer.evaluate.metrics import Scored
+from toxsieve_trainer.evaluate.serving import distance_to
 from toxsieve_trainer.recipe import Recipe
 
 
@@ -49,20 +50,18 @@ def fit_scoring(
 
     first = calibrated(logits, first_blend)[:, 0]
     full = calibrated(logits, ensemble)[:, 0]
-    review = review_threshold(full)
+    # Near a threshold the ensemble decides, so its scores are the ones to choose on.
+    review, traffic = review_threshold(full), as_traffic(full, validation)
+    limits = Thresholds(review, thresholds.precise(traffic, recipe.block_precision, above=review))
     share = recipe.escalate_share if len(logits) > len(recipe.first) else 0
-    band = thresholds.escalation_band(as_traffic(first, validation), review, share)
-    served = as_traffic(np.where(in_band(first, band), full, first), validation)
     return Scoring(
         first_stage=recipe.first,
         first=first_blend,
         alone=alone,
         ensemble=ensemble,
-        band=band,
-        thresholds=Thresholds(
-            review, thresholds.precise(served, recipe.block_precision, above=review)
-        ),
-        base_rate=float(np.average(served.positive, weights=served.weights)),
+        margin=thresholds.margin(as_traffic(distance_to(first, limits), validation), share),
+        thresholds=limits,
+        base_rate=float(np.average(traffic.positive, weights=traffic.weights)),
     )
 
 

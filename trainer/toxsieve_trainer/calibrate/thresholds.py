@@ -1,4 +1,4 @@
-"""Ways to choose thresholds and the escalation band, all on held-out rows."""
+"""Ways to choose thresholds and the escalation margin, all on held-out rows."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,8 @@ _SUBSAMPLES = 200
 _SUBSAMPLE_SHARE = 0.3
 # A handful of rows at the very top can be all toxic by luck.
 _FEWEST_BLOCKED = 20
+# In log odds, farther than any two scores are apart.
+_FARTHEST = 100.0
 
 
 def best_f1(rows: Scored) -> float:
@@ -52,17 +54,11 @@ def precise(rows: Scored, precision: float, *, above: float) -> float | None:
     return max(above, float(curve.thresholds[good].min())) if good.any() else None
 
 
-def escalation_band(first: Scored, threshold: float, share: float) -> tuple[float, float]:
-    """The `share` of traffic whose first-stage score is nearest the threshold by rank."""
-    if share == 0:
-        return threshold, threshold
-    centre = np.average(first.scores < threshold, weights=first.weights)
-    low = float(np.clip(centre - share / 2, 0, 1 - share))
-    # An end that reaches the last of the rows seen takes in all scores beyond them too.
-    return (
-        quantile(first.scores, first.weights, low) if low > 0 else 0.0,
-        quantile(first.scores, first.weights, low + share) if low < 1 - share else 2.0,
-    )
+def margin(distances: Scored, share: float) -> float:
+    """The distance from a threshold within which that `share` of traffic lies."""
+    if share in (0, 1):
+        return share * _FARTHEST
+    return quantile(distances.scores, distances.weights, share)
 
 
 def ranks(scores: Scores, weights: Scores) -> Scores:

@@ -17,7 +17,35 @@ _LONGEST_COPIED = 240
 _WORD = re.compile(r"[A-Za-z]{3,}")
 _TELLING_RATIO = 6
 _FEWEST_TELLING = 10
-_KIND_WORDS = ["love", "joy", "hope", "smile", "friend", "please", "thanks", "welcome", "lovely", "happy", "gentle", "bless", "hugs", "care", "respect", "wonderful", "sunshine", "flowers", "harmony", "gratitude", "sweet", "nice", "good", "great", "beautiful", "peaceful", "kind"]
+_KIND_WORDS = [
+    "love",
+    "joy",
+    "hope",
+    "smile",
+    "friend",
+    "please",
+    "thanks",
+    "welcome",
+    "lovely",
+    "happy",
+    "gentle",
+    "bless",
+    "hugs",
+    "care",
+    "respect",
+    "wonderful",
+    "sunshine",
+    "flowers",
+    "harmony",
+    "gratitude",
+    "sweet",
+    "nice",
+    "good",
+    "great",
+    "beautiful",
+    "peaceful",
+    "kind",
+]
 _SOUNDS_LIKE = [
     *[("ck", "k"), ("ck", "cc"), ("c", "k"), ("s", "z"), ("f", "ph"), ("er", "a"), ("ing", "in")],
     *[("i", "y"), ("i", "ee"), ("u", "oo"), ("u", "v"), ("o", "u"), ("a", "e"), ("i", "l")],

@@ -63,7 +63,7 @@ def evaluate(
 ) -> Evaluation:
     scoring = snapshot.manifest.scoring
     members = Cascade(snapshot, hardware).members
-    logits = every_logit(members, list(snapshot.manifest.members), examples.texts.tolist())
+    logits = every_logit(members, examples.texts.tolist())
     scores = stage_scores(logits, scoring)
     ones = np.ones(len(examples))
     toxicity = {name: Scored(each[:, 0], examples.toxic, ones) for name, each in scores.items()}

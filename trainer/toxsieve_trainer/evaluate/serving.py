@@ -6,11 +6,11 @@ from typing import TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from toxsieve.scoring.cascade import Mask, Scores, calibrated, in_band
+from toxsieve.scoring.cascade import Mask, Scores, calibrated, distance
 from toxsieve.scoring.members import Members
 from toxsieve.scoring.parallel import in_parallel
 from toxsieve.scoring.runtime import Logits
-from toxsieve.snapshot.manifest import Scoring
+from toxsieve.snapshot.manifest import Scoring, Thresholds
 
 Result = TypeVar("Result")
 
@@ -24,21 +24,23 @@ def in_chunks(work: Callable[[list[str]], Result], texts: Sequence[str]) -> list
     """The work's result for each chunk of the texts, done on all cores with progress shown."""
     results = []
     with tqdm(total=len(texts), desc="scoring", unit=" rows", delay=3, mininterval=5) as bar:
-        for count, result in in_parallel(
-            lambda chunk, _: (len(chunk), work(chunk)), enumerate(texts)
-        ):
+        for count, result in in_parallel(lambda chunk: (len(chunk), work(chunk)), texts, len):
             results.append(result)
             bar.update(count)
     return results
 
 
-def every_logit(members: Members, names: list[str], texts: Sequence[str]) -> dict[str, Logits]:
-    chunks = in_chunks(lambda chunk: members.logits(names, chunk), texts)
-    return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in names}
+def every_logit(members: Members, texts: Sequence[str]) -> dict[str, Logits]:
+    chunks = in_chunks(members.every_logit, texts)
+    return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+
+
+def distance_to(toxicity: Scores, thresholds: Thresholds) -> Scores:
+    return distance(toxicity[:, None], np.array([[thresholds.review, thresholds.block]], float))
 
 
 def escalated(logits: Mapping[str, Logits], scoring: Scoring) -> Mask:
-    return in_band(calibrated(logits, scoring.first)[:, 0], scoring.band)
+    return distance_to(calibrated(logits, scoring.first)[:, 0], scoring.thresholds) < scoring.margin
 
 
 def stage_scores(logits: Mapping[str, Logits], scoring: Scoring) -> dict[str, Scores]:

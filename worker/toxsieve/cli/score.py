@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from toxsieve.files import refuse_input_as_output, score_file
-    from toxsieve.scoring import Moderator
+    from toxsieve.scoring import moderator_factory
     from toxsieve.tables import open_table
 
     files = OutputSettings.resolve(arguments)
@@ -34,7 +34,4 @@ def run(arguments: argparse.Namespace) -> None:
         id_column=columns.id_column,
         input_format=columns.input_format,
     ) as table:
-        moderator = Moderator(
-            model.registry, device=model.device, full_ensemble=cascade.full_ensemble
-        )
-        score_file(moderator, table, output)
+        score_file(moderator_factory(model, cascade)(model.registry), table, output)

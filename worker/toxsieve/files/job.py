@@ -12,14 +12,14 @@ from toxsieve.records import CommentId, Verdict
 from toxsieve.scoring import Moderator
 from toxsieve.tables import Table
 
-_Comment = tuple[CommentId, str]
+_Comment = tuple[CommentId, str, str | None]
 _QUIET_SECONDS = 2
 
 
 def score_file(moderator: Moderator, table: Table, output: Path | None = None) -> None:
     """Writes a verdict for each row to `output`, or as JSON Lines to standard output."""
     comments = (
-        (number if row.id is None else row.id, row.text or "")
+        (number if row.id is None else row.id, row.text or "", row.name("community"))
         for number, row in enumerate(table, 1)
     )
     # A counter would garble verdicts on the same terminal; None shows it on a terminal only.

@@ -1,5 +1,5 @@
 """The one path from text to verdict."""
 
-from toxsieve.scoring.moderator import Moderator
+from toxsieve.scoring.moderator import Moderator, moderator_factory
 
-__all__ = ["Moderator"]
+__all__ = ["Moderator", "moderator_factory"]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from toxsieve.errors import SnapshotError
 from toxsieve.records import LABELS, Stage
 from toxsieve.scoring.members import Members
+from toxsieve.scoring.policy import Limits
 from toxsieve.scoring.runtime import Hardware, Logits
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Calibration
@@ -28,31 +29,42 @@ class Cascade:
                 f"snapshot {manifest.id} needs text preparation {manifest.text_version}, and this "
                 f"toxsieve has {TEXT_VERSION}: upgrade toxsieve"
             )
-        self.members = Members(manifest.members, snapshot.files, hardware)
         self._scoring = manifest.scoring
-        self._first = manifest.scoring.first_stage
-        self._others = [name for name in manifest.members if name not in self._first]
+        self.members = Members(
+            manifest.members, snapshot.files, hardware, self._scoring.first_stage
+        )
 
-    def score(self, texts: Sequence[str], stage: Stage | None = None) -> tuple[Scores, Mask]:
+    def score(self, texts: Sequence[str], limits: Limits | Stage) -> tuple[Scores, Mask]:
         """Scores for prepared texts, a column for each label, and which texts escalated.
 
-        With a `stage`, that one scores every text.
+        Texts near their `limits` escalate. Given a stage instead, that one scores them all.
         """
-        logits = self.members.logits(self._first, texts)
+        logits = self.members.logits(self.members.first, texts)
         scores = calibrated(logits, self._scoring.first)
-        escalated = in_band(scores[:, 0], self._scoring.band)
-        if stage or not self._others:
-            escalated[:] = stage == "ensemble" and bool(self._others)
+        if not self.members.later:
+            limits = "first"
+        if isinstance(limits, str):
+            escalated = np.full(len(texts), limits == "ensemble")
+        else:
+            escalated = distance(scores, limits) < self._scoring.margin
         if escalated.any():
-            unsure = list(compress(texts, escalated))
             logits = {name: found[escalated] for name, found in logits.items()}
-            logits |= self.members.logits(self._others, unsure)
+            logits |= self.members.logits(self.members.later, list(compress(texts, escalated)))
             scores[escalated] = calibrated(logits, self._scoring.ensemble)
         return scores, escalated
 
 
-def in_band(toxicity: Scores, band: tuple[float, float]) -> Mask:
-    return (band[0] <= toxicity) & (toxicity < band[1])
+def distance(scores: Scores, limits: Limits) -> Scores:
+    """How far each text is, in log odds, from the nearest threshold of any label."""
+    gaps = np.abs(log_odds(scores)[:, :, None] - log_odds(limits))
+    nearest: Scores = np.fmin.reduce(gaps, axis=(1, 2), initial=np.inf)
+    return nearest
+
+
+def log_odds(scores: Scores) -> Scores:
+    held = np.clip(scores, 10.0**-_DECIMALS, 1 - 10.0**-_DECIMALS)
+    odds: Scores = np.log(held / (1 - held))
+    return odds
 
 
 def calibrated(logits: Mapping[str, Logits], calibration: Calibration) -> Scores:

@@ -1,19 +1,24 @@
 """Verdicts for comments. The worker, the commands and the Python API all come through here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import compress
 from pathlib import Path
 
 from toxsieve.errors import InputError
-from toxsieve.records import MAX_TEXT_CHARACTERS, CommentId, Reason, Stage, Verdict
+from toxsieve.records import MAX_TEXT_CHARACTERS, Action, CommentId, Reason, Stage, Verdict
 from toxsieve.scoring.cascade import Cascade
 from toxsieve.scoring.parallel import in_parallel, usable_cores
-from toxsieve.scoring.policy import Policy
+from toxsieve.scoring.policy import Policy, PolicyFile, actions
 from toxsieve.scoring.runtime import choose_hardware
-from toxsieve.settings import Device
+from toxsieve.settings import CascadeSettings, Device, ModelSettings
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.registry import open_snapshot
 from toxsieve.text.language import other_language
 from toxsieve.text.prepare import prepare
+
+# An id and a text, and perhaps a community.
+Comment = tuple[CommentId, str] | tuple[CommentId, str, str | None]
 
 
 class Moderator:
@@ -25,40 +30,51 @@ class Moderator:
         *,
         device: Device = "auto",
         full_ensemble: bool = False,
+        policy: str | Path | PolicyFile | None = None,
     ) -> None:
         self.device = choose_hardware(device)
+        rules = policy if isinstance(policy, PolicyFile) else PolicyFile.read(policy)
         snapshot = registry if isinstance(registry, Snapshot) else open_snapshot(registry)
+        scoring = snapshot.manifest.scoring
         self.model = snapshot.manifest.id
-        self.labels = tuple(snapshot.manifest.scoring.ensemble)
+        self.labels = tuple(scoring.ensemble)
         self.languages = tuple(snapshot.manifest.languages)
+        self.base_rate = scoring.base_rate
         self.threads = usable_cores()
+        self._policy = Policy(rules, scoring.thresholds, self.labels)
         self._cascade = Cascade(snapshot, self.device)
-        self._policy = Policy(snapshot.manifest.scoring.thresholds)
-        self._stage: Stage | None = "ensemble" if full_ensemble else None
+        self._full_ensemble = full_ensemble
         # A member that cannot run should fail now, not at the first comment that escalates.
-        self._cascade.score(["A comment to warm up on."], "ensemble")
+        self.toxicity(["A comment to warm up on."], "ensemble")
 
     def score(
-        self, texts: str | Iterable[str], ids: Iterable[CommentId] | None = None
+        self,
+        texts: str | Iterable[str],
+        ids: Iterable[CommentId] | None = None,
+        *,
+        community: str | None = None,
     ) -> list[Verdict]:
         """One verdict for each text, in order. Without `ids`, the ids count from 0."""
         texts = [texts] if isinstance(texts, str) else list(texts)
         ids = list(range(len(texts)) if ids is None else ids)
         if len(ids) != len(texts):
             raise InputError(f"there are {len(ids)} ids for {len(texts)} texts")
-        return list(self.stream(zip(ids, texts, strict=True)))
+        return list(self.stream(zip(ids, texts, [community] * len(ids), strict=True)))
 
-    def stream(self, comments: Iterable[tuple[CommentId, str]]) -> Iterator[Verdict]:
-        """Verdicts for (id, text) pairs, in order, on all cores and in flat memory."""
-        for verdicts in in_parallel(self.score_batch, comments):
+    def stream(self, comments: Iterable[Comment]) -> Iterator[Verdict]:
+        """Verdicts for (id, text) or (id, text, community), in order and in flat memory."""
+
+        def score_chunk(chunk: list[Comment]) -> list[Verdict]:
+            communities = [each[2] if len(each) == 3 else None for each in chunk]
+            return self.score_batch([c[1] for c in chunk], [c[0] for c in chunk], communities)
+
+        for verdicts in in_parallel(score_chunk, comments, _text_length):
             yield from verdicts
 
     def toxicity(self, texts: Sequence[str], stage: Stage) -> list[float]:
         """What one stage makes of texts that have scores, on the calling thread."""
-        toxicity: list[float] = self._cascade.score(list(map(prepare, texts)), stage)[0][
-            :, 0
-        ].tolist()
-        return toxicity
+        scores, _ = self._cascade.score(list(map(prepare, texts)), stage)
+        return list(scores[:, 0].tolist())
 
     def score_batch(
         self,
@@ -68,8 +84,11 @@ class Moderator:
     ) -> list[Verdict]:
         """Scores one batch on the calling thread."""
         prepared = [prepare(text) if len(text) <= MAX_TEXT_CHARACTERS else None for text in texts]
-        scores, escalated = self._cascade.score([text for text in prepared if text], self._stage)
-        results = zip(scores.tolist(), escalated.tolist(), strict=True)
+        limits = self._policy.limits(list(compress(communities or [None] * len(texts), prepared)))
+        scores, escalated = self._cascade.score(
+            [text for text in prepared if text], "ensemble" if self._full_ensemble else limits
+        )
+        results = zip(actions(scores, limits), scores.tolist(), escalated.tolist(), strict=True)
         return [
             self._scored(comment_id, text, *next(results))
             if text
@@ -78,9 +97,8 @@ class Moderator:
         ]
 
     def _scored(
-        self, comment_id: CommentId, text: str, scores: list[float], escalated: bool
+        self, comment_id: CommentId, text: str, action: Action, scores: list[float], escalated: bool
     ) -> Verdict:
-        action = self._policy.action(scores[0])
         verdict: Verdict = {
             "id": comment_id,
             "flagged": action != "allow",
@@ -109,3 +127,21 @@ class Moderator:
             "model": self.model,
             "policy": self._policy.id,
         }
+
+
+def moderator_factory(
+    model: ModelSettings, cascade: CascadeSettings
+) -> Callable[[Snapshot | str | None], Moderator]:
+    """Reads the policy file once, so that every snapshot is served under the same one."""
+    return partial(
+        Moderator,
+        device=model.device,
+        full_ensemble=cascade.full_ensemble,
+        policy=PolicyFile.read(cascade.policy),
+    )
+
+
+def _text_length(comment: Comment) -> int:
+    if not isinstance(text := comment[1], str):
+        raise InputError(f"the text of comment {comment[0]} is {type(text).__name__}, not str")
+    return len(text)

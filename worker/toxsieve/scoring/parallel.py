@@ -10,9 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
-from toxsieve.errors import InputError
-from toxsieve.records import CommentId
-
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CHUNK_COMMENTS = 512
@@ -31,40 +29,33 @@ def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
 
 
 def in_parallel(
-    work: Callable[[list[str], list[CommentId]], Result],
-    comments: Iterable[tuple[CommentId, str]],
+    work: Callable[[list[Item]], Result], items: Iterable[Item], length: Callable[[Item], int]
 ) -> Iterator[Result]:
-    """The result of `work(texts, ids)` for each chunk of the comments."""
-    chunks = _chunks(comments)
+    """The work's result for each chunk of the items. `length` gives an item's characters."""
+    chunks = _chunks(items, length)
     first_two = list(islice(chunks, 2))
     if len(first_two) < 2:  # Starting threads would cost a short call more than it saves.
-        yield from (work(*chunk) for chunk in first_two)
+        yield from map(work, first_two)
         return
     threads = usable_cores()
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for chunk in chain(first_two, chunks):
-            pending.append(pool.submit(work, *chunk))
+            pending.append(pool.submit(work, chunk))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         for future in pending:
             yield future.result()
 
 
-def _chunks(
-    comments: Iterable[tuple[CommentId, str]],
-) -> Iterator[tuple[list[str], list[CommentId]]]:
-    texts: list[str] = []
-    ids: list[CommentId] = []
+def _chunks(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:
+    chunk: list[Item] = []
     characters = 0
-    for comment_id, text in comments:
-        if not isinstance(text, str):
-            raise InputError(f"the text of comment {comment_id} is {type(text).__name__}, not str")
-        texts.append(text)
-        ids.append(comment_id)
-        characters += len(text)
-        if len(texts) == _CHUNK_COMMENTS or characters >= _CHUNK_CHARACTERS:
-            yield texts, ids
-            texts, ids, characters = [], [], 0
-    if texts:
-        yield texts, ids
+    for item in items:
+        chunk.append(item)
+        characters += length(item)
+        if len(chunk) == _CHUNK_COMMENTS or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

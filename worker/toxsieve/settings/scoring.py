@@ -22,3 +22,6 @@ class CascadeSettings(Settings, frozen=True, kw_only=True):
     full_ensemble: Annotated[
         bool, Meta(description="Send every comment to every member, not only the unsure ones.")
     ] = False
+    policy: Annotated[
+        str | None, Meta(description="A TOML file of thresholds, by label and community.")
+    ] = None

@@ -52,8 +52,8 @@ class Scoring(msgspec.Struct, frozen=True, kw_only=True):
     first: Calibration
     alone: dict[str, Calibration]
     ensemble: Calibration
-    # First-stage toxicity scores from `low` up to `high` go on to the ensemble.
-    band: tuple[float, float]
+    # First-stage scores nearer than this to a threshold, in log odds, go on to the ensemble.
+    margin: float
     thresholds: Thresholds
     # The share of toxic comments at which the scores are calibrated.
     base_rate: float

@@ -26,6 +26,11 @@ class Row(NamedTuple):
     text: str | None
     cells: Mapping[str, Any]
 
+    def name(self, column: str) -> str | None:
+        """A cell that names something, such as an author, whether as text or as a number."""
+        cell = self.cells.get(column)
+        return None if cell is None else str(cell).strip() or None
+
 
 @dataclass(frozen=True)
 class Table:

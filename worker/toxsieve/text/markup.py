@@ -17,7 +17,25 @@ _TAG = re.compile(
     rf"</?(?:(?P<inline>{_INLINE})|{_BLOCK})(?P<attributes>(?:{_ATTRIBUTE})*+)\s*+/?>", re.I
 )
 _FOR_THE_BROWSER = frozenset(
-    ["align", "class", "color", "dir", "face", "height", "href", "id", "lang", "loading", "rel", "size", "src", "srcset", "style", "target", "width"]
+    [
+        "align",
+        "class",
+        "color",
+        "dir",
+        "face",
+        "height",
+        "href",
+        "id",
+        "lang",
+        "loading",
+        "rel",
+        "size",
+        "src",
+        "srcset",
+        "style",
+        "target",
+        "width",
+    ]
 )
 # `html.unescape` alone would also read "this&nothing" as "this¬hing".
 _ENTITY = re.compile(r"&(?:#[0-9]{1,12};?|#[xX][0-9a-fA-F]{1,12};?|\w{2,32};)")
