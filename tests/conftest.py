@@ -17,7 +17,8 @@ def broker(pytestconfig):
     """A client of the shared broker."""
     with ExitStack() as stack:
         try:
-            address = stack.enter_context(real_kafka())
+            # A broker from `make kafka` saves starting one for each run.
+            address = os.environ.get("TEST_KAFKA") or stack.enter_context(real_kafka())
         except KafkaUnavailable as error:
             if os.environ.get("CI") == "true":
                 pytest.fail(f"CI needs real Kafka: {error}", pytrace=False)

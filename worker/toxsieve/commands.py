@@ -16,7 +16,8 @@ def dispatch(program: str, description: str, commands: Sequence[ModuleType]) -> 
     """Runs the chosen command and returns the exit status.
 
     A command is a module named after it, with a docstring, `configure(parser)` and
-    `run(arguments)`. It imports what is heavy inside `run`, so that the others start fast.
+    `run(arguments)`, which may return a status. It imports what is heavy inside `run`, so that
+    the others start fast.
     """
     parser = argparse.ArgumentParser(prog=program, description=description)
     parser.add_argument("--version", action="version", version=version("toxsieve"))
@@ -33,7 +34,7 @@ def dispatch(program: str, description: str, commands: Sequence[ModuleType]) -> 
     for package in ("toxsieve", "toxsieve_trainer"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
-        arguments.run(arguments)
+        status: int | None = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as after `| head`; keep Python's last flush from complaining.
@@ -44,4 +45,4 @@ def dispatch(program: str, description: str, commands: Sequence[ModuleType]) -> 
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    return 0
+    return status or 0

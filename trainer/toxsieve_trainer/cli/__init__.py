@@ -10,7 +10,31 @@ def main() -> int:
     if not all(map(find_spec, ("torch", "transformers", "onnxscript", "scipy", "matplotlib"))):
         print("trainer: the train extra is missing: pip install '.[train]'", file=sys.stderr)
         return 1
-    from toxsieve_trainer.cli import coverage, evaluate, promote, snapshots, train
+    from toxsieve_trainer.cli import (
+        coverage,
+        evaluate,
+        forget,
+        promote,
+        prune,
+        retrain,
+        review,
+        rollback,
+        snapshots,
+        thresholds,
+        train,
+    )
 
-    commands = [train, evaluate, coverage, snapshots, promote]
+    commands = [
+        train,
+        evaluate,
+        coverage,
+        thresholds,
+        retrain,
+        review,
+        forget,
+        snapshots,
+        promote,
+        rollback,
+        prune,
+    ]
     return dispatch("trainer", "Trains and measures toxsieve's models.", commands)

@@ -3,8 +3,7 @@
 import argparse
 
 from toxsieve.settings import RegistrySettings
-from toxsieve.snapshot.registry import Registry
-from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
+from toxsieve_trainer.cli.snapshots import named_registry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,5 +12,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    Registry(RegistrySettings.resolve(arguments).registry or DEFAULT_REGISTRY).promote(arguments.id)
-    print(f"Snapshot {arguments.id} is live. Workers load it when they next start.")
+    named_registry(arguments).promote(arguments.id)
+    print(f"Snapshot {arguments.id} is live. Running workers swap to it within seconds.")

@@ -1,9 +1,10 @@
-"""List a registry's snapshots, oldest first."""
+"""List a registry's snapshots, oldest first, with their parents and the gate's decisions."""
 
 import argparse
 
 from toxsieve.settings import RegistrySettings
-from toxsieve.snapshot.registry import Registry
+from toxsieve.snapshot.manifest import Manifest
+from toxsieve.snapshot.registry import Registry, rejection
 
 # Where the trainer publishes when no registry is named.
 DEFAULT_REGISTRY = "registry"
@@ -14,8 +15,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    registry = Registry(RegistrySettings.resolve(arguments).registry or DEFAULT_REGISTRY)
+    registry = named_registry(arguments)
     live = registry.live_id()
     for manifest in registry.manifests():
         state = "live" if manifest.id == live else ""
-        print(f"{manifest.id}  {manifest.created}  {state:<4}  {', '.join(manifest.members)}")
+        parent = manifest.parent or "none"
+        print(
+            f"{manifest.id}  {manifest.created}  {state:<4}  parent {parent:<12}  "
+            f"{', '.join(manifest.members)}  {_gate(manifest)}"
+        )
+    if live is None:
+        print("The bundled model serves.")
+
+
+def named_registry(arguments: argparse.Namespace) -> Registry:
+    return Registry(RegistrySettings.resolve(arguments).registry or DEFAULT_REGISTRY)
+
+
+def _gate(manifest: Manifest) -> str:
+    if reasons := rejection(manifest):
+        return f"rejected: {reasons}"
+    return "passed the gate" if manifest.training.get("gate") else "not gated"

@@ -12,6 +12,7 @@ from toxsieve.settings import ColumnSettings, LabelSettings, ModelSettings
 from toxsieve.snapshot.manifest import Manifest
 from toxsieve.snapshot.registry import Registry
 from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
+from toxsieve_trainer.cli.sources import add_files
 from toxsieve_trainer.data.load import Loader
 from toxsieve_trainer.data.pseudo_labels import unseen
 from toxsieve_trainer.data.split import split
@@ -22,19 +23,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recipe", default="default", help=f"A TOML file, or: {', '.join(built_in_names())}."
     )
-    files = {"nargs": "+", "action": "extend", "metavar": "FILE", "type": Path, "default": []}
-    for name, description in {
-        "--data": "Labelled tables.",
-        "--unlabelled": "Texts to pseudo-label and train on too.",
-        "--vectors": "Word vector files, in place of the recipe's.",
-    }.items():
-        parser.add_argument(name, help=description, required=name == "--data", **files)  # type: ignore[arg-type]
+    add_files(parser, "--data", "Labelled tables.", required=True)
+    add_files(parser, "--unlabelled", "Texts to pseudo-label and train on too.")
+    add_files(parser, "--vectors", "Word vector files, in place of the recipe's.")
     parser.add_argument(
         "--checkpoints",
         type=Path,
         metavar="FOLDER",
-        help="Keep checkpoints here, even after the run. Otherwise the registry holds them "
-        "until the snapshot is published.",
+        help="Keep checkpoints here, even after the run. Otherwise the registry's folder, or for "
+        "S3 the current one, holds them until the snapshot is published.",
     )
     for group in (ModelSettings, ColumnSettings, LabelSettings):
         group.add_flags(parser)
@@ -59,13 +56,12 @@ def run(arguments: argparse.Namespace) -> None:
     device = choose_device(settings.device)
     registry = Registry(settings.registry or DEFAULT_REGISTRY, create=True)
     run_name = sha256(msgspec.json.encode([recipe, training.digest()])).hexdigest()[:16]
-    checkpoints = arguments.checkpoints or registry.folder / f".checkpoints-{run_name}"
+    checkpoints = arguments.checkpoints or (registry.folder or Path()) / f".checkpoints-{run_name}"
     snapshot = train(
         recipe, training, validation, unlabelled=unlabelled, checkpoints=checkpoints, device=device
     )
     registry.publish(snapshot)
-    if registry.live_id() is None:
-        registry.promote(snapshot.manifest.id)
+    registry.promote_if_live(snapshot.manifest.id, None)
     if not arguments.checkpoints:
         shutil.rmtree(checkpoints, ignore_errors=True)
     _summarise(snapshot.manifest, registry)
@@ -86,7 +82,7 @@ def _summarise(manifest: Manifest, registry: Registry) -> None:
     if thresholds.block is not None:
         block = f"from {thresholds.block:.3f}"
     print(f"Review from {thresholds.review:.3f}; block {block}.")
-    place = f"--registry {shlex.quote(str(registry.folder))}"
+    place = f"--registry {shlex.quote(registry.location)}"
     if registry.live_id() == manifest.id:
         print(f"Snapshot {manifest.id} is live. Score with it by passing {place}")
     else:

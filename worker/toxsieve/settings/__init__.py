@@ -1,18 +1,24 @@
 """Every setting of every command. Importing them all here lets one file hold them all."""
 
 from toxsieve.settings.base import Settings
+from toxsieve.settings.broker import BrokerSettings
+from toxsieve.settings.learning import LearningSettings
+from toxsieve.settings.retrain import RetrainSettings
 from toxsieve.settings.scoring import CascadeSettings, Device, ModelSettings, RegistrySettings
 from toxsieve.settings.tables import ColumnSettings, LabelSettings, OutputSettings
 from toxsieve.settings.worker import WorkerSettings
 
 __all__ = [
+    "BrokerSettings",
     "CascadeSettings",
     "ColumnSettings",
     "Device",
     "LabelSettings",
+    "LearningSettings",
     "ModelSettings",
     "OutputSettings",
     "RegistrySettings",
+    "RetrainSettings",
     "Settings",
     "WorkerSettings",
 ]

@@ -3,18 +3,14 @@ from typing import Annotated
 from msgspec import Meta
 
 from toxsieve.errors import SettingsError
-from toxsieve.settings.base import Settings
+from toxsieve.settings.broker import BROKERS, Addresses, BrokerSettings, Topic
 
-_ADDRESS = r"\s*([\w.-]+|\[[0-9A-Fa-f:.]+\])(:([0-5]?\d{1,4}|6[0-5]\d{3}))?\s*"
-
-Addresses = Annotated[str, Meta(pattern=f"^{_ADDRESS}(,{_ADDRESS})*$")]
-Topic = Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
 DottedPath = Annotated[str, Meta(pattern=r"^[^.]+(\.[^.]+)*$")]
 Port = Annotated[int, Meta(ge=0, le=65535)]
 
 
-class WorkerSettings(Settings, frozen=True, kw_only=True):
-    brokers: Annotated[Addresses, Meta(description="Kafka brokers, as HOST:PORT[,HOST:PORT...].")]
+class WorkerSettings(BrokerSettings, frozen=True, kw_only=True):
+    brokers: Annotated[Addresses, BROKERS]
     group: Annotated[
         str, Meta(min_length=1, description="Consumer group. Workers in one share the partitions.")
     ] = "toxsieve"
@@ -48,5 +44,6 @@ class WorkerSettings(Settings, frozen=True, kw_only=True):
     ] = 10_000
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if len({self.input_topic, self.output_topic, self.dead_letter_topic}) < 3:
             raise SettingsError("--input-topic, --output-topic and --dead-letter-topic must differ")

@@ -1,22 +1,21 @@
 """The worker's Kafka clients, and why each is set as it is."""
 
-from typing import Any
-
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient
 
+from toxsieve.kafka import connection
 from toxsieve.settings import WorkerSettings
 
 _LONGEST_MS = 2**31 - 1
 
 
 def admin_client(settings: WorkerSettings) -> AIOKafkaAdminClient:
-    return AIOKafkaAdminClient(**_connection(settings))
+    return AIOKafkaAdminClient(**connection(settings))
 
 
 def comment_consumer(settings: WorkerSettings) -> AIOKafkaConsumer:
     return AIOKafkaConsumer(
-        **_connection(settings),
+        **connection(settings),
         group_id=settings.group,
         enable_auto_commit=False,
         auto_offset_reset="earliest",
@@ -34,7 +33,7 @@ def comment_consumer(settings: WorkerSettings) -> AIOKafkaConsumer:
 
 def verdict_producer(settings: WorkerSettings) -> AIOKafkaProducer:
     return AIOKafkaProducer(
-        **_connection(settings), enable_idempotence=True, max_batch_size=128 * 2**10
+        **connection(settings), enable_idempotence=True, max_batch_size=128 * 2**10
     )
 
 
@@ -43,10 +42,5 @@ def dead_letter_producer(settings: WorkerSettings) -> AIOKafkaProducer:
     # and the broker would then refuse every later one. Only the broker judges size, because it
     # does so after compression.
     return AIOKafkaProducer(
-        **_connection(settings), acks="all", compression_type="zstd", max_request_size=_LONGEST_MS
+        **connection(settings), acks="all", compression_type="zstd", max_request_size=_LONGEST_MS
     )
-
-
-def _connection(settings: WorkerSettings) -> dict[str, Any]:
-    addresses = [address.strip() for address in settings.brokers.split(",")]
-    return {"bootstrap_servers": addresses, "client_id": "toxsieve"}

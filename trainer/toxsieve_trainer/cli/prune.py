@@ -1,0 +1,21 @@
+"""Delete old snapshots, but never the live one, its parent, or what a rollback returns to."""
+
+import argparse
+
+from toxsieve.errors import SettingsError
+from toxsieve.settings import RegistrySettings
+from toxsieve_trainer.cli.snapshots import named_registry
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--keep", type=int, default=10, help="Also keep this many of the newest (default: 10)."
+    )
+    RegistrySettings.add_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.keep < 0:
+        raise SettingsError("--keep cannot be negative")
+    removed = named_registry(arguments).prune(arguments.keep)
+    print(f"Deleted {', '.join(removed)}." if removed else "There is nothing to delete.")

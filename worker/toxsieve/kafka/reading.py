@@ -1,0 +1,123 @@
+"""Reads a topic up to its present end, with no consumer group."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import AsyncExitStack, suppress
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
+
+from toxsieve.errors import BrokerError
+from toxsieve.kafka.connecting import connected, connection
+from toxsieve.settings import BrokerSettings
+
+STALL_SECONDS = 60
+RECORDS_PER_TAKE = 500
+
+Spans = dict[TopicPartition, range]
+
+
+def read_topic(
+    settings: BrokerSettings,
+    topic: str,
+    *,
+    since: float | None = None,
+    start: Mapping[int, int] | None = None,
+) -> Iterator[ConsumerRecord]:
+    """The committed records that the topic holds at this call, each partition in order.
+
+    It begins at `since`, in seconds since 1970, or at each partition's offset in `start`.
+    Tombstones are included, and a missing topic has no records. Raises BrokerError.
+    """
+    # It logs every retry, and the error says what matters in one line.
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+    return _read(settings, asyncio.run(_spans(settings, topic, since, start or {})))
+
+
+async def _spans(
+    settings: BrokerSettings, topic: str, since: float | None, start: Mapping[int, int]
+) -> Spans:
+    async with connected(AIOKafkaAdminClient(**connection(settings)), settings) as admin:
+        # Asking about the topic by name would make many brokers create it.
+        partitions = [
+            TopicPartition(topic, partition["partition"])
+            for described in await admin.describe_topics()
+            if described["topic"] == topic
+            for partition in described["partitions"]
+        ]
+        if not partitions:
+            await _refuse_if_hidden(admin, topic)
+            return {}
+    async with connected(_consumer(settings), settings) as consumer:
+        consumer.assign(partitions)
+        consumer.pause(*partitions)
+        ends = await consumer.end_offsets(partitions)
+        starts = await consumer.beginning_offsets(partitions)
+        if since is not None:
+            times = dict.fromkeys(partitions, max(0, int(since * 1000)))
+            found = await consumer.offsets_for_times(times)
+            starts = {each: found[each].offset if found[each] else ends[each] for each in found}
+    spans = {p: range(max(starts[p], start.get(p.partition, 0)), ends[p]) for p in partitions}
+    return {partition: span for partition, span in spans.items() if span}
+
+
+async def _refuse_if_hidden(admin: AIOKafkaAdminClient, topic: str) -> None:
+    """Kafka does not list a topic that we may not read, and it must not pass for an empty one."""
+    with suppress(KafkaError):
+        (answer,) = await admin.describe_configs([ConfigResource(ConfigResourceType.TOPIC, topic)])
+        if answer.resources[0][0] == TopicAuthorizationFailedError.errno:
+            raise BrokerError(f"Kafka does not let this user read the topic '{topic}'")
+
+
+def _read(settings: BrokerSettings, unread: Spans) -> Iterator[ConsumerRecord]:
+    if not unread:
+        return
+    stack = AsyncExitStack()
+    with asyncio.Runner() as runner:
+        try:
+            consumer = runner.run(_open(stack, settings, unread))
+            while unread:
+                yield from runner.run(_take(consumer, unread))
+        except KafkaError as error:
+            raise BrokerError(f"cannot read from Kafka at {settings.brokers}: {error}") from error
+        finally:
+            runner.run(stack.aclose())
+
+
+async def _open(stack: AsyncExitStack, settings: BrokerSettings, spans: Spans) -> AIOKafkaConsumer:
+    consumer = await stack.enter_async_context(connected(_consumer(settings), settings))
+    consumer.assign(list(spans))
+    for partition, span in spans.items():
+        consumer.seek(partition, span.start)
+    return consumer
+
+
+async def _take(consumer: AIOKafkaConsumer, unread: Spans) -> list[ConsumerRecord]:
+    """The next records. Partitions that have reached their end leave `unread`."""
+    records: list[ConsumerRecord] = []
+    with suppress(TimeoutError):
+        async with asyncio.timeout(STALL_SECONDS):
+            while unread and not records:
+                fetched = await consumer.getmany(timeout_ms=100, max_records=RECORDS_PER_TAKE)
+                for partition, span in list(unread.items()):
+                    records += (r for r in fetched.get(partition, ()) if r.offset < span.stop)
+                    # The last offsets may be transaction markers, which are never handed over.
+                    if await consumer.position(partition) >= span.stop:
+                        consumer.pause(partition)
+                        del unread[partition]
+            return records
+    raise BrokerError(f"Kafka sent nothing of the topic '{min(unread).topic}' for a minute")
+
+
+def _consumer(settings: BrokerSettings) -> AIOKafkaConsumer:
+    return AIOKafkaConsumer(
+        **connection(settings),
+        enable_auto_commit=False,
+        auto_offset_reset="earliest",
+        isolation_level="read_committed",
+        fetch_max_bytes=4 * 2**20,
+        fetch_max_wait_ms=100,
+    )
