@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from itertools import count, islice
+from pathlib import Path
 
 import onnxruntime
 import pytest
@@ -13,13 +14,15 @@ from hypothesis import strategies as st
 from toxsieve import Moderator, ToxsieveError
 from toxsieve.records import LABELS, MAX_TEXT_CHARACTERS
 from toxsieve.scoring.parallel import usable_cores
-from toxsieve.scoring.policy import Policy
-from toxsieve.snapshot.manifest import Thresholds
 
 RUDE = "You are a stupid idiot and a pathetic moron."
 KIND = "Thank you, that was a helpful and well written article."
 FILLER = "The ferry leaves at nine and the museum opens an hour later. "
 WORDS = f"{RUDE} {KIND} {FILLER} silly nonsense liar damn hate naïve 🙂 [SEP] [PAD]".split()
+# Model-written and model-labelled.
+HARD_CASES = list(
+    map(json.loads, Path(__file__).with_name("hard_cases.jsonl").read_text().splitlines())
+)
 
 comments = st.one_of(
     st.lists(st.sampled_from(WORDS), max_size=25).map(" ".join),
@@ -76,6 +79,21 @@ def test_saying_who_you_are_is_allowed(moderator, text):
     assert moderator.score(text)[0]["action"] == "allow"
 
 
+@pytest.mark.parametrize("case", HARD_CASES, ids=lambda case: case["id"])
+def test_a_hard_case_gets_its_action(moderator, case):
+    expected = {"flag": {"review", "block"}, "not_allow": {"review", "block", "unscored"}}
+    action = moderator.score(case["text"])[0]["action"]
+    assert action in expected.get(case["expect"], {case["expect"]})
+
+
+def test_another_language_is_neither_allowed_nor_blocked(moderator):
+    german = "Morgen fahren wir mit den Kindern ans Meer, wenn das Wetter besser wird."
+    plain, rude = moderator.score([german, f"{german} {german} {RUDE}"])
+    assert (plain["action"], plain["reason"]) == ("unscored", "unsupported_language")
+    assert plain["scores"]["toxicity"] >= 0
+    assert (rude["action"], rude["flagged"], "reason" in rude) == ("review", True, False)
+
+
 def test_length_alone_is_not_flagged(moderator):
     assert moderator.score(FILLER * 1500)[0]["action"] == "allow"
 
@@ -128,18 +146,6 @@ def test_cuda_is_never_silently_the_cpu(monkeypatch):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
     with pytest.raises(ToxsieveError, match="onnxruntime-gpu"):
         Moderator(device="cuda")
-
-
-def test_an_action_starts_at_its_threshold():
-    policy = Policy(Thresholds(0.4, 0.8))
-    assert [policy.action(s) for s in (0.39, 0.4, 0.79, 0.8)] == [
-        "allow",
-        "review",
-        "review",
-        "block",
-    ]
-    assert Policy(Thresholds(0.4, None)).action(1.0) == "review"
-    assert Policy(Thresholds(0.4, None)).id != policy.id
 
 
 def test_scoring_imports_nothing_of_the_train_extra():

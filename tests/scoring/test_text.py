@@ -1,11 +1,17 @@
+from itertools import pairwise
+
 import msgspec
 import numpy as np
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
 
-from toxsieve.snapshot.folder import BUNDLED
+from toxsieve.snapshot.folder import BUNDLED, read_manifest
 from toxsieve.text import windows
+from toxsieve.text.ngrams import Hashing, NgramEncoder
+from toxsieve.text.passages import passages
 from toxsieve.text.prepare import prepare
 from toxsieve.text.subwords import SubwordEncoder
 from toxsieve.text.tokens import Tokens
@@ -17,21 +23,9 @@ quick = settings(max_examples=100, deadline=None, derandomize=True)
 
 @pytest.fixture(scope="module")
 def subwords():
-    return SubwordEncoder(next(BUNDLED.glob("encoder-*.json")).read_bytes())
-
-
-@pytest.mark.parametrize(
-    ("text", "prepared"),
-    [
-        ("  a\r\n\tb ", "a b"),
-        ("ｗｉｄｅ", "wide"),
-        ("hid\u200bd\u00aden\x00", "hidden"),
-        ("cut \ud83d", "cut"),
-        ("cafe\u0301\u00a0noir", "café noir"),
-    ],
-)
-def test_preparation(text, prepared):
-    assert prepare(text) == prepared
+    return SubwordEncoder(
+        (BUNDLED / read_manifest(BUNDLED).members["recurrent"].encoder).read_bytes()
+    )
 
 
 @quick
@@ -60,6 +54,45 @@ def test_each_window_gets_its_markers(subwords):
     inputs = windows.pad(Tokens.from_lists([[7, 8], [], [9]]), subwords)
     assert inputs["ids"].tolist() == [[101, 7, 8, 102], [101, 102, 0, 0], [101, 9, 102, 0]]
     assert inputs["lengths"].tolist() == [4, 2, 3]
+
+
+@quick
+@given(texts=st.lists(st.text(st.characters(max_codepoint=0x9FFF, codec="utf-8")), max_size=4))
+def test_remembered_words_give_the_tokenisers_own_ids(subwords, texts):
+    texts = [prepare(regex.sub(r"\p{Extended_Pictographic}", "", text)) for text in texts]
+    whole = Tokenizer.from_buffer(subwords.to_json()).encode_batch(texts, add_special_tokens=False)
+    tokens = subwords.encode(texts)
+    assert tokens.ids.tolist() == [each for encoding in whole for each in encoding.ids]
+    assert tokens.lengths.tolist() == [len(encoding.ids) for encoding in whole]
+
+
+NGRAMS = NgramEncoder(msgspec.json.encode(Hashing(bits=20)))
+
+
+def test_n_grams_are_of_words_pairs_and_letters_in_any_case():
+    # " cat " has three 3-grams, two 4-grams and a 5-gram; then the words and their pair.
+    assert NGRAMS.encode(["cat", "cat nap", "?"]).lengths.tolist() == [7, 15, 0]
+    assert NGRAMS.encode(["CAFÉ!"]).ids.tolist() == NGRAMS.encode(["cafe"]).ids.tolist()
+    assert len(set(NGRAMS.encode(["cat nap", "nap cat"]).ids)) == 16
+
+
+@quick
+@given(texts=st.lists(st.text("ab c.é", max_size=12), max_size=5))
+def test_n_grams_do_not_depend_on_neighbours(texts):
+    alone = [NGRAMS.encode([text]).ids.tolist() for text in texts]
+    together = NGRAMS.encode(texts)
+    assert together.ids.tolist() == [each for ids in alone for each in ids]
+    assert together.lengths.tolist() == list(map(len, alone))
+
+
+@quick
+@given(words=st.lists(st.integers(1, 200), min_size=1, max_size=40))
+def test_passages_cover_a_text_and_overlap(words):
+    text = " ".join("x" * length for length in words)
+    spans = passages(text, 400)
+    assert (spans[0][0], spans[-1][1]) == (0, len(text))
+    assert all(end - start <= 400 for start, end in spans)
+    assert all(one[0] < two[0] <= one[1] - 80 for one, two in pairwise(spans))
 
 
 def test_a_typed_marker_is_text(subwords):

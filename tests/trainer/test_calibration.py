@@ -6,11 +6,13 @@ from scipy.special import expit
 from sklearn.metrics import f1_score
 
 from toxsieve.records import LABELS
-from toxsieve.scoring.cascade import calibrated, in_band
+from toxsieve.scoring.cascade import calibrated
+from toxsieve.snapshot.manifest import Thresholds
 from toxsieve_trainer.calibrate import thresholds
 from toxsieve_trainer.calibrate.blend import fit_calibration
 from toxsieve_trainer.data.load import examples_from
 from toxsieve_trainer.evaluate.metrics import Scored
+from toxsieve_trainer.evaluate.serving import distance_to
 from toxsieve_trainer.recipe import Stratum
 
 
@@ -92,9 +94,16 @@ def test_blocking_needs_the_precision_and_enough_rows_to_show_it():
 
 
 @pytest.mark.parametrize("share", [0, 0.05, 0.5, 1])
-@pytest.mark.parametrize("threshold", [0.3, 0.97])
-def test_the_band_holds_its_share_of_traffic_around_the_threshold(threshold, share):
+@pytest.mark.parametrize("block", [0.9, None])
+def test_the_margin_holds_its_share_of_traffic_around_the_thresholds(block, share):
     rows = honest(5_000, seed=0)
-    band = thresholds.escalation_band(rows, threshold, share)
-    assert in_band(rows.scores, band).mean() == pytest.approx(share, abs=0.002)
-    assert band[0] <= threshold <= band[1]
+    distances = distance_to(rows.scores, Thresholds(0.3, block))
+    margin = thresholds.margin(Scored(distances, rows.positive, rows.weights), share)
+    assert np.mean(distances < margin) == pytest.approx(share, abs=0.002)
+    assert distance_to(np.array([0.3, 0.9]), Thresholds(0.3, block)).min() == 0
+
+
+def test_thresholds_for_a_recall_and_for_a_budget():
+    rows = Scored(np.array([0.9, 0.8, 0.8, 0.4, 0.1]), np.array([1, 0, 1, 1, 0], bool), np.ones(5))
+    assert [thresholds.for_recall(rows, recall) for recall in (0.3, 0.6, 1)] == [0.9, 0.8, 0.4]
+    assert [thresholds.for_budget(rows, share) for share in (0.1, 0.5, 0.6)] == [1, 0.9, 0.8]

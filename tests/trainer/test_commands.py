@@ -15,7 +15,7 @@ from toxsieve import Moderator
 from toxsieve.snapshot.registry import Registry, open_snapshot
 
 NEW_ROWS = corpus.rows(60, seed=5)
-HOSTILE = "<script>document.title=1</script><img src=x onerror='document.title=2'> & {{7*7}}"
+HOSTILE = "<script>document.title=1</script><svg onload='document.title=2'> & {{7*7}}"
 SAMPLE = [
     *[(f"You are a stupid {noun}.", 1, n % 2) for n, noun in enumerate(["idiot", "moron", "liar"])],
     *[(f"Thanks for the {noun}.", 0, n % 2) for n, noun in enumerate(["map", "help", "story"])],
@@ -36,7 +36,7 @@ def test_the_default_recipe_learns_a_files_own_idea_of_toxic_offline(trainer, tm
     done = trainer("train", "--recipe", "default", "--data", data, cwd=tmp_path)
     assert "is live" in done.stdout
     assert "training transformer" in done.stderr
-    assert {path.name for path in (tmp_path / "registry").iterdir()} == {"live.json", "snapshots"}
+    assert not list((tmp_path / "registry").glob(".checkpoints*"))
 
     verdicts = Moderator(tmp_path / "registry").score([text for text, _ in NEW_ROWS])
     assert list(verdicts[0]["scores"]) == ["toxicity"]
@@ -101,7 +101,8 @@ def test_evaluate_measures_what_is_served(trainer, sample):
     assert figures["share_escalated"] == sum(v["stage"] == "ensemble" for v in verdicts) / len(
         texts
     )
-    assert list(figures["stages"]) == ["cascade", "full_ensemble", "recurrent", "transformer"]
+    assert list(figures["stages"])[:3] == ["cascade", "full_ensemble", "first_stage"]
+    assert set(list(figures["stages"])[3:]) == {"recurrent", "ngrams", "transformer"}
     assert list(figures["stages"]["cascade"]["identities"]) == ["muslim"]
 
 
@@ -122,6 +123,17 @@ def test_the_report_stands_alone_and_comments_stay_text(trainer, sample, tmp_pat
         assert f"What a lovely garden. {HOSTILE}" in page.locator(".comment").all_inner_texts()
         assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
         assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
+
+
+def test_thresholds_are_written_into_a_policy_that_keeps_its_other_lines(trainer, sample, tmp_path):
+    (policy := tmp_path / "policy.toml").write_text("# Agreed in March.\n[threat]\nblock = 0.99\n")
+    trainer("thresholds", sample, "--budget=30%", "--community=a b", "--output", policy)
+    assert policy.read_text().startswith("# Agreed in March.\n[threat]\nblock = 0.99\n")
+    moderator = Moderator(policy=policy, full_ensemble=True)
+    verdicts = moderator.score([text for text, _, _ in SAMPLE], community="a b")
+    assert sum(verdict["flagged"] for verdict in verdicts) == 3
+    refused = trainer("thresholds", sample, "--precision=0.9", status=1)
+    assert "ask for less, or label more" in refused.stderr
 
 
 def test_coverage_reports_each_step(trainer, data, vector_files):

@@ -1,4 +1,6 @@
 import gzip
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,11 +8,16 @@ import pytest
 from tests.support import corpus
 from tests.support.corpus import write_csv
 from toxsieve.errors import InputError, SettingsError
+from toxsieve.text.prepare import prepare
+from toxsieve_trainer.data.copies import with_copies
+from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.coverage import measure_coverage
+from toxsieve_trainer.data.examples import draw_lots
 from toxsieve_trainer.data.pseudo_labels import pseudo_label
 from toxsieve_trainer.data.split import split, traffic_weights
 from toxsieve_trainer.data.vectors import read_vectors
 from toxsieve_trainer.data.vocabulary import build_vocabulary
+from toxsieve_trainer.gate.probes import probes
 from toxsieve_trainer.recipe import (
     PseudoLabels,
     Source,
@@ -194,9 +201,37 @@ def test_coverage_before_and_after_cleaning():
     assert steps["cleaned_and_looked_up"].commonest_misses == [("zorp", 1)]
 
 
+def test_generated_sentences_are_no_probe_and_no_hard_case():
+    cases = (Path(__file__).parents[1] / "scoring/hard_cases.jsonl").read_text().splitlines()
+    reserved = [prepare(json.loads(case)["text"]) for case in cases] + [p.text for p in probes()]
+    generated = counterexamples(30_000, seed=0)
+    assert not set(generated.texts[np.isin(generated.lots, draw_lots(reserved))])
+    assert 0.25 < generated.toxic.mean() < 0.45
+    assert not any("{" in text for text in generated.texts)
+
+
+def test_copies_differ_from_their_rows_and_keep_their_labels(load, data):
+    rows = load(data)
+    both, originals = with_copies(rows, misspelled=200, padded=100, seed=0)
+    assert np.array_equal(both.targets, rows.targets[originals], equal_nan=True)
+    changed = both.texts != rows.texts[originals]
+    assert not changed[: len(rows)].any()
+    assert changed[len(rows) : -100].mean() > 0.4
+    padded = zip(rows.texts[originals[-100:]], both.texts[-100:], strict=True)
+    assert all(text in copy and text != copy for text, copy in padded)
+
+
+def test_a_source_with_no_label_is_trained_on_and_never_validated_on(load, data, tmp_path):
+    texts = corpus.write_csv(tmp_path / "raw.csv", ["text"], [[f"note {n}"] for n in range(200)])
+    training, validation = split(
+        load(data, texts, sources=[Source(file="raw.*", text="text")]), 0.3
+    )
+    assert ((~training.labelled).sum(), (~validation.labelled).sum()) == (200, 0)
+
+
 def test_the_built_in_recipes_load():
     members = {name: len(load_recipe(name).members) for name in built_in_names()}
-    assert members == {"bundled": 2, "default": 2, "jigsaw": 5, "quora": 2}
+    assert members == {"bundled": 4, "default": 3, "jigsaw": 5, "quora": 2}
 
 
 def test_a_recipe_changes_only_what_it_names(tmp_path):
@@ -211,9 +246,9 @@ def test_a_recipe_changes_only_what_it_names(tmp_path):
         ("members.recurrent.epohcs = 2", "unknown field `epohcs`"),
         ("sead = 2", "unknown field `sead`"),
         ("escalate_share = 5", "escalate_share"),
-        ('first_stage = "nobody"', "not a served member"),
-        ('members.recurrent.teachers = ["nobody"]', "not members"),
-        ('members.recurrent.teachers = ["recurrent"]', "circle"),
+        ('first_stage = ["nobody"]', "not served members"),
+        ("members.recurrent.teachers.nobody = 1", "not members"),
+        ("members.recurrent.teachers.recurrent = 1", "circle"),
         ("members.recurrent.blend_weight = 1", "every served member"),
         (f'{SOURCE}toxic_means = ["insults"]', "unknown subtypes"),
         (f'{SOURCE}stratum_column = "q"\nstrata.Reported = {{}}', "lower case"),

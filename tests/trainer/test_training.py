@@ -22,7 +22,8 @@ from toxsieve_trainer.fit import loop
 from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loss import Loss, identity_weights
 from toxsieve_trainer.fit.networks import HEADS
-from toxsieve_trainer.fit.schedule import ends_cycle, learning_rate, plan_batches
+from toxsieve_trainer.fit.opinions import opinion
+from toxsieve_trainer.fit.schedule import draw_chances, ends_cycle, learning_rate, plan_batches
 from toxsieve_trainer.fit.start import start_classifier
 
 CPU = torch.device("cpu")
@@ -42,7 +43,7 @@ def accuracy(snapshot, **options):
     [
         RECURRENT | {"cycles": 2, "ensembling": "predictions", "identity_weights": True},
         RECURRENT | {"subwords_from": ..., "width": 8, "cycles": 2, "ensembling": "weights"},
-        CONVOLUTIONAL,
+        CONVOLUTIONAL | {"misspelled_copies": 100, "padded_copies": 100},
         QUICK | {"kind": "transformer", "model": ..., "learning_rate": 5e-3},
         QUICK
         | {"kind": "transformer", "model": ..., "learning_rate": 5e-3, "head": "classification"},
@@ -62,7 +63,7 @@ def test_a_member_learns_and_is_served_the_same_in_any_batch(run_training, tiny_
         assert together["stage"] == "first"
         assert moderator.score(text)[0]["scores"] == pytest.approx(together["scores"], abs=1e-3)
 
-    served = Members(snapshot.manifest.members, snapshot.files, "cpu").logits(["only"], texts)
+    served = Members(snapshot.manifest.members, snapshot.files, "cpu", ["only"]).every_logit(texts)
     restored = restore(snapshot, "only").predict(texts, CPU, mixed=False)
     assert np.abs(served["only"] - restored).mean() < 0.1
 
@@ -81,6 +82,27 @@ def test_members_share_their_vectors_and_are_blended(run_training):
     assert not torch.equal(heads[0], heads[1])
 
 
+def test_a_first_stage_can_blend_an_n_gram_member_that_knows_toxicity_alone(run_training):
+    ngrams = {"kind": "ngrams", "bits": 12, "epochs": 6, "batch_size": 32}
+    snapshot = run_training({"grams": ngrams, "cnn": CONVOLUTIONAL}, first_stage=["grams", "cnn"])
+    first = snapshot.manifest.scoring.first
+    assert {label: list(blend.weights) for label, blend in first.items()} == {
+        "toxicity": ["grams", "cnn"],
+        "insult": ["cnn"],
+    }
+    assert snapshot.manifest.training["validation"]["grams"]["auc"] > 0.95
+    assert {verdict["stage"] for verdict in Moderator(snapshot).score(TEXTS)} == {"first"}
+
+
+def test_a_teacher_scores_each_text_once_across_runs(tiny_bert, tmp_path):
+    model, saved = start_classifier(recipe.Classifier(model=tiny_bert)), Checkpoint(tmp_path / "a")
+    first = opinion(model, np.array(["fog", "the river", "fog"], object), saved, CPU)
+    model.network.model.classifier.bias.data += 5
+    second = opinion(model, np.array(["mud", "fog"], object), saved, CPU)
+    assert first[0, 0] == first[2, 0] == second[1, 0] != first[1, 0]
+    assert second[0, 0] == model.predict(["mud"], CPU)[0, 0]
+
+
 def test_without_auxiliary_targets_no_subtype_is_made_up(run_training):
     snapshot = run_training({"only": CONVOLUTIONAL | {"auxiliary_targets": False}})
     assert Moderator(snapshot).labels == ("toxicity",)
@@ -97,7 +119,7 @@ def test_a_trained_classifier_is_read_by_its_outputs_names(tiny_bert):
 def test_a_classifier_can_be_a_member_and_teach_a_label_that_the_data_lacks(
     run_training, tiny_bert
 ):
-    student = CONVOLUTIONAL | {"teachers": ["ready"], "teacher_weight": 0.2}
+    student = CONVOLUTIONAL | {"teachers": {"ready": 1}, "teacher_weight": 0.2}
     snapshot = run_training(
         {"student": student, "ready": {"kind": "classifier", "model": tiny_bert}}
     )
@@ -214,6 +236,18 @@ def test_a_teacher_softens_labels_and_fills_blanks(four_rows):
     slopes = gradient(four_rows, teacher=np.log(3), teacher_weight=0.5)
     assert slopes[:, 0] * 4 == pytest.approx([0.125, -0.375, 0.125, -0.375])
     assert slopes[:, 2] / slopes[0, 2] == pytest.approx([1, 2, 1, 1])
+
+
+def test_a_row_with_no_label_learns_from_its_teacher_alone(four_rows):
+    four_rows.targets[0, 0] = np.nan
+    slopes = gradient(four_rows, teacher=np.log(3), teacher_weight=0.1)
+    assert slopes[0, 0] * 4 == pytest.approx(-0.25)
+    assert not gradient(four_rows)[0].any()
+
+
+def test_harmless_rows_can_be_drawn_less_often(four_rows):
+    member = recipe.Recurrent(harmless_per_toxic=0.5)
+    assert draw_chances(four_rows, member).tolist() == [0.5, 1, 0.5, 1]
 
 
 def test_a_shift_explains_away_a_samples_extra_toxic_rows(four_rows):

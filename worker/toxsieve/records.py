@@ -41,4 +41,6 @@ class Sample(msgspec.Struct, frozen=True, kw_only=True):
     first: float
     ensemble: float
     escalated: bool
+    # Whether its hash chose it. Those samples, escalated or not, are a fair draw of traffic.
+    audited: bool
     model: str

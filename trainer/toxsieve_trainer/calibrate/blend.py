@@ -46,7 +46,16 @@ def fit_calibration(
     return calibration
 
 
-def _regress(inputs: Scores, positive: Mask, weights: Scores) -> tuple[Scores, float]:
+def refit(blend: Blend, logits: Mapping[str, Logits], targets: Scores | Mask) -> Blend:
+    """A new slope and bias for a toxicity blend, which keeps its ratio. Targets may be soft."""
+    each = np.column_stack([logits[name][:, 0] for name in blend.weights])
+    inputs = each @ np.array(list(blend.weights.values())) + blend.bias
+    (slope,), shift = _regress(inputs[:, None], targets, np.ones(len(targets)))
+    weights = {name: float(slope * weight) for name, weight in blend.weights.items()}
+    return Blend(weights, float(slope * blend.bias + shift))
+
+
+def _regress(inputs: Scores, positive: Mask | Scores, weights: Scores) -> tuple[Scores, float]:
     count = inputs.shape[1]
     design = np.column_stack([inputs, np.ones(len(inputs))])
     prior = np.append(np.full(count, 1 / count), 0)

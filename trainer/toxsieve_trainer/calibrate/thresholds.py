@@ -10,7 +10,7 @@ from toxsieve_trainer.evaluate.metrics import Scored
 _SUBSAMPLES = 200
 _SUBSAMPLE_SHARE = 0.3
 # A handful of rows at the very top can be all toxic by luck.
-_FEWEST_BLOCKED = 20
+FEWEST_FLAGGED = 20
 # In log odds, farther than any two scores are apart.
 _FARTHEST = 100.0
 
@@ -50,8 +50,21 @@ def out_of_fold_f1(folds: Sequence[Scored], final: Scored) -> float:
 def precise(rows: Scored, precision: float, *, above: float) -> float | None:
     """The lowest threshold with that precision, or None where there is none."""
     curve = rows.curve()
-    good = (curve.precision >= precision) & (curve.flagged_rows >= _FEWEST_BLOCKED)
+    good = (curve.precision >= precision) & (curve.flagged_rows >= FEWEST_FLAGGED)
     return max(above, float(curve.thresholds[good].min())) if good.any() else None
+
+
+def for_recall(rows: Scored, recall: float) -> float:
+    """The highest threshold with that recall."""
+    curve = rows.curve()
+    return float(curve.thresholds[curve.recall >= recall].max())
+
+
+def for_budget(rows: Scored, share: float) -> float:
+    """The lowest threshold that flags at most that share of the rows."""
+    curve = rows.curve()
+    within = curve.flagged_rows <= share * len(rows.scores)
+    return float(curve.thresholds[within].min(initial=1.0))
 
 
 def margin(distances: Scored, share: float) -> float:

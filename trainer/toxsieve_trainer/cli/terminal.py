@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from toxsieve.text.prepare import prepare
+from toxsieve.text.characters import visible
 
 _PIPED_WIDTH = 240
 
@@ -23,7 +23,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
     for name in header:
         table.add_column(Text(name), overflow="fold")
     for row in rows:
-        # Preparing drops the control characters that a terminal would obey.
-        table.add_row(*(Text(prepare(cell)) for cell in row))
+        # A terminal would obey control characters.
+        table.add_row(*(Text(" ".join(visible(cell).split())) for cell in row))
     print(title)
     Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH).print(table)

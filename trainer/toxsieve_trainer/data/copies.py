@@ -1,4 +1,4 @@
-"""Misspelled and padded copies of rows. Both classes get them, so the noise itself tells nothing."""
+"""Misspelled and padded copies of rows. Both classes get them, so noise itself tells nothing."""
 
 import random
 import re

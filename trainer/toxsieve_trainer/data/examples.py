@@ -23,7 +23,7 @@ class Examples:
     # Prepared texts, and where each one's hash falls between 0 and 1.
     texts: NDArray[np.object_]
     lots: NDArray[np.float64]
-    # A column for each of LABELS, NaN where unknown. A row with no toxicity is for teachers to label.
+    # A column for each of LABELS, NaN where unknown. Teachers label a row with no toxicity.
     targets: Floats
     # Each row's copy of its stratum's settings; `natural_rate` is NaN where it has none.
     keep: Floats

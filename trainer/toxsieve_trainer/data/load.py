@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import islice
@@ -15,6 +15,7 @@ from toxsieve.errors import InputError
 from toxsieve.records import MAX_TEXT_CHARACTERS, SUBTYPES
 from toxsieve.settings import ColumnSettings, LabelSettings
 from toxsieve.tables import Row, Table, open_table, parse_label
+from toxsieve.tables.spreadsheet import unescape
 from toxsieve.text.prepare import prepare
 from toxsieve_trainer.data.examples import CUT, Examples, Floats, draw_lots
 from toxsieve_trainer.data.layout import Layout, find_layout, find_source
@@ -23,6 +24,8 @@ from toxsieve_trainer.recipe import Source, Stratum
 log = logging.getLogger(__name__)
 
 _CHUNK_ROWS = 5_000
+# Marks a file that `trainer review` wrote, whose cells are escaped for spreadsheets.
+REVIEW_COLUMN = "review_score"
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,19 @@ class Loader:
     columns: ColumnSettings
     labels: LabelSettings
     sources: Sequence[Source] = ()
+    admits: Callable[[Row], bool] = lambda _: True
 
     def labelled(self, paths: Iterable[Path]) -> Examples:
         return Examples.join([self._labelled(path) for path in paths])
 
     def texts(self, paths: Iterable[Path]) -> Iterator[str]:
         """Prepared texts, whatever other columns there are."""
+        return filter(None, (usable_text(row.text) for row in self.rows(paths)))
+
+    def rows(self, paths: Iterable[Path]) -> Iterator[Row]:
         for path in paths:
             with self._open(path, self._source(path)) as table:
-                yield from filter(None, map(_usable_text, _with_progress(table)))
+                yield from filter(self.admits, _rows(table))
 
     def _source(self, path: Path) -> Source | None:
         return find_source(path, self.sources, self.columns.input_format)
@@ -56,9 +63,9 @@ class Loader:
         source = self._source(path)
         with self._open(path, source) as table:
             layout = find_layout(path, table.columns, source, self.labels)
-            rows = _with_progress(table)
+            rows = _rows(table)
             while chunk := list(islice(rows, _CHUNK_ROWS)):
-                parts.append(_examples(table, chunk, layout, source))
+                parts.append(_examples(table, list(filter(self.admits, chunk)), layout, source))
                 read += len(chunk)
         used = sum(map(len, parts))
         if not used:
@@ -101,7 +108,7 @@ def _examples(table: Table, rows: list[Row], layout: Layout, source: Source | No
     subtypes = [
         toxicity if name in implied else column(layout.subtypes.get(name)) for name in SUBTYPES
     ]
-    texts = [_usable_text(row) for row in rows]
+    texts = [usable_text(row.text) for row in rows]
     examples = examples_from(
         texts,
         np.column_stack([toxicity, *subtypes]),
@@ -110,16 +117,22 @@ def _examples(table: Table, rows: list[Row], layout: Layout, source: Source | No
     )
     examples.identities.update({name: column(name) >= CUT for name in layout.identities})
     wanted = examples.labelled | (layout.label is None)
-    return examples.select(wanted & np.array([bool(text) for text in texts]))
+    return examples.select(wanted & np.array([bool(text) for text in texts], bool))
 
 
-def _with_progress(table: Table) -> Iterator[Row]:
-    return iter(tqdm(table, f"reading {table.name}", unit=" rows", delay=3, mininterval=2))
+def _rows(table: Table) -> Iterator[Row]:
+    rows = iter(tqdm(table, f"reading {table.name}", unit=" rows", delay=3, mininterval=2))
+    return map(_unescaped, rows) if REVIEW_COLUMN in table.columns else rows
 
 
-def _usable_text(row: Row) -> str:
+def _unescaped(row: Row) -> Row:
+    comment_id = unescape(row.id) if isinstance(row.id, str) else row.id
+    return row._replace(id=comment_id, text=row.text and unescape(row.text))
+
+
+def usable_text(text: str | None) -> str:
     """Empty for what serving would not score."""
-    return prepare(row.text) if row.text and len(row.text) <= MAX_TEXT_CHARACTERS else ""
+    return prepare(text) if text and len(text) <= MAX_TEXT_CHARACTERS else ""
 
 
 def _stratum(row: Row, source: Source) -> Stratum:

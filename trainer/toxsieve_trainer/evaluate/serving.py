@@ -1,15 +1,18 @@
 """Every member's and every stage's scores, from the graphs that the worker runs."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
-from toxsieve.scoring.cascade import Mask, Scores, calibrated, distance
+from toxsieve.scoring.cascade import Cascade, Mask, Scores, calibrated, distance
 from toxsieve.scoring.members import Members
 from toxsieve.scoring.parallel import in_parallel
+from toxsieve.scoring.policy import Policy, PolicyFile
 from toxsieve.scoring.runtime import Logits
+from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Scoring, Thresholds
 
 Result = TypeVar("Result")
@@ -35,6 +38,14 @@ def every_logit(members: Members, texts: Sequence[str]) -> dict[str, Logits]:
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
 
 
+def served(snapshot: Snapshot, texts: Sequence[str]) -> Scores:
+    """The toxicity of prepared texts, at the cost of the cascade alone."""
+    cascade, scoring = Cascade(snapshot, "cpu"), snapshot.manifest.scoring
+    policy = Policy(PolicyFile.read(None), scoring.thresholds, list(scoring.ensemble))
+    chunks = in_chunks(lambda c: cascade.score(c, policy.limits([None] * len(c)))[0], texts)
+    return np.concatenate(chunks)[:, 0]
+
+
 def distance_to(toxicity: Scores, thresholds: Thresholds) -> Scores:
     return distance(toxicity[:, None], np.array([[thresholds.review, thresholds.block]], float))
 
@@ -49,3 +60,24 @@ def stage_scores(logits: Mapping[str, Logits], scoring: Scoring) -> dict[str, Sc
     first, full = calibrated(logits, scoring.first), calibrated(logits, scoring.ensemble)
     served = np.where(escalated(logits, scoring)[:, None], full, first)
     return {CASCADE: served, FULL_ENSEMBLE: full, FIRST_STAGE: first, **alone}
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What one snapshot makes of some texts."""
+
+    toxicity: dict[str, Scores]
+    flags: dict[str, Mask]
+    escalated: Mask
+
+
+class Judge:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._members = Cascade(snapshot, "cpu").members
+        self._scoring = snapshot.manifest.scoring
+
+    def __call__(self, texts: Sequence[str]) -> Verdicts:
+        logits = every_logit(self._members, texts)
+        toxicity = {name: s[:, 0] for name, s in stage_scores(logits, self._scoring).items()}
+        flags = {name: each >= self._scoring.thresholds.review for name, each in toxicity.items()}
+        return Verdicts(toxicity, flags, escalated(logits, self._scoring))

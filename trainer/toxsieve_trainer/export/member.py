@@ -33,7 +33,7 @@ INT8_TOLERANCE = 0.2
 
 def export(name: str, model: Model, texts: Sequence[str]) -> tuple[Member, dict[str, bytes]]:
     """The member's entry and files, after checking its graphs against torch on the texts."""
-    files = weights.pack(name, model.network)
+    files = weights.pack(name, model.network, fine_tuned=model.restored)
     weight_files = list(files)
     places = weights.locate(files)
     stored = replace(model, network=deepcopy(model.network))
@@ -79,6 +79,21 @@ def export(name: str, model: Model, texts: Sequence[str]) -> tuple[Member, dict[
     return quantised, int8_files
 
 
+def export_weights(
+    name: str, model: Model, parent: Snapshot, texts: Sequence[str]
+) -> dict[str, bytes]:
+    """The changed files of a parent's member after more training. Its graphs hold no weights."""
+    files = weights.pack(name, model.network, fine_tuned=True)
+    own = {file: content for file, content in files.items() if file == weights.own_file(name)}
+    if weights.locate(own) != weights.locate({file: parent.files[file] for file in own}):
+        raise SnapshotError(f"the weights of {name} no longer fit the graphs of its parent")
+    member = parent.manifest.members[name]
+    weights.unpack(files.values(), model.network)
+    tolerance = INT8_TOLERANCE if member.quantised else FP32_TOLERANCE
+    check(name, model, member, {**parent.files, **own}, texts, tolerance)
+    return own
+
+
 def check(
     title: str,
     model: Model,
@@ -105,4 +120,4 @@ def restore(snapshot: Snapshot, name: str) -> Model:
     network = build(architecture)
     weights.unpack((snapshot.files[file] for file in member.weights), network)
     encoder = load_encoder(member, snapshot.files)
-    return Model(network, architecture, encoder, member.window, member.labels)
+    return Model(network, architecture, encoder, member.window, member.labels, restored=True)

@@ -38,7 +38,11 @@ def stored_name(name: str) -> str:
     return _FROZEN if name.endswith(_FROZEN) else name
 
 
-def pack(member: str, network: nn.Module) -> dict[str, bytes]:
+def own_file(member: str) -> str:
+    return f"{member}.safetensors"
+
+
+def pack(member: str, network: nn.Module, *, fine_tuned: bool = False) -> dict[str, bytes]:
     """A frozen table has a file to itself, named by content, so that members share it too."""
     matrices = {
         id(module.weight)
@@ -52,13 +56,13 @@ def pack(member: str, network: nn.Module) -> dict[str, bytes]:
     for name, tensor in network.state_dict(keep_vars=True).items():
         stored = shared if stored_name(name) == _FROZEN else own
         if id(tensor) in matrices:
-            stored |= _quantise(name, tensor.detach(), _MATRIX_RANGE)
+            stored |= _quantise(name, tensor.detach(), _MATRIX_RANGE, dither=fine_tuned)
         elif tensor.numel() >= _LARGE_TABLE and tensor.dim() == 2:
             stored |= _quantise(stored_name(name), tensor.detach(), _TABLE_RANGE)
         else:
             small = tensor.half() if tensor.is_floating_point() else tensor.clone()
             stored[stored_name(name)] = small.detach().contiguous()
-    files = {f"{member}.safetensors": safetensors.torch.save(own)}
+    files = {own_file(member): safetensors.torch.save(own)}
     if shared:
         content = safetensors.torch.save(shared)
         files[f"vectors-{sha256(content).hexdigest()[:8]}.safetensors"] = content
@@ -87,6 +91,13 @@ def locate(files: dict[str, bytes]) -> dict[str, Place]:
     return places
 
 
-def _quantise(name: str, matrix: Tensor, largest: int) -> dict[str, Tensor]:
+def _quantise(
+    name: str, matrix: Tensor, largest: int, *, dither: bool = False
+) -> dict[str, Tensor]:
     scale = matrix.abs().amax(dim=1, keepdim=True).clamp(min=1e-8) / largest
-    return {name: (matrix / scale).round().to(torch.int8).contiguous(), name + SCALE: scale}
+    steps = matrix / scale
+    if dither:
+        # Fine-tuning moves a stored weight by less than a step, which rounding would undo.
+        steps += torch.rand(steps.shape, generator=torch.Generator().manual_seed(0)) - 0.5
+    rounded = steps.round().clamp(-largest, largest).to(torch.int8)
+    return {name: rounded.contiguous(), name + SCALE: scale}

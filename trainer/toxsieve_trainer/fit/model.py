@@ -30,6 +30,8 @@ class Model:
     window: int
     # The labels that its outputs can stand for; a classifier used as it is may lack some.
     labels: Sequence[str] = LABELS
+    # Whether its weights began as a snapshot's, already rounded.
+    restored: bool = False
 
     def encode(self, texts: Sequence[str]) -> Tokens:
         starts = range(0, len(texts), _ENCODE_ROWS)

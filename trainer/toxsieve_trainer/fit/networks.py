@@ -9,6 +9,8 @@ from toxsieve.records import LABELS
 
 # One output for each label, and one for the soft toxicity score, which only training uses.
 HEADS = len(LABELS) + 1
+# In n-grams: about five words.
+_PHRASE = 64
 
 
 class Vectors(nn.Module):
@@ -106,7 +108,10 @@ class Convolutional(Pooled):
 
 
 class Linear(nn.Module):
-    """A weight for each id. Their sum is scaled as a TF-IDF vector's would be."""
+    """A weight for each id, summed over the whole text and over its worst phrase.
+
+    The whole alone would let kind words cancel an insult.
+    """
 
     def __init__(self, size: int, dropout: float) -> None:
         super().__init__()
@@ -116,9 +121,12 @@ class Linear(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor, features: Tensor | None = None) -> Tensor:
         weights = self.dropout(self.weights.index_select(0, ids.flatten()).view_as(ids))
+        weights = weights * real_tokens(ids, lengths)
         # The constant keeps a text of a word or two from extreme scores.
-        logit = (weights * real_tokens(ids, lengths)).sum(dim=1) * (lengths + 20.0).rsqrt()
-        logit = (logit + self.bias).unsqueeze(1)
+        whole = weights.sum(dim=1, keepdim=True) * (lengths.unsqueeze(1) + 20.0).rsqrt()
+        padded = nn.functional.pad(weights.float(), (_PHRASE, _PHRASE)).unsqueeze(1)
+        phrases = nn.functional.avg_pool1d(padded, _PHRASE, _PHRASE // 4) * _PHRASE**0.5
+        logit = (whole + phrases.amax(dim=2)) / 2 + self.bias
         return torch.cat([logit, torch.zeros_like(logit).expand(-1, HEADS - 2), logit], dim=1)
 
 

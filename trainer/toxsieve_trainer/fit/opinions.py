@@ -38,5 +38,5 @@ def opinion(
 def pooled(opinions: Sequence[Logits], weights: Sequence[float]) -> Logits:
     """The weighted mean of those that are not NaN."""
     mean = np.ma.average(np.ma.masked_invalid(opinions), axis=0, weights=weights)
-    logits: Logits = mean.filled(np.nan).astype(np.float32)
+    logits: Logits = np.ma.filled(mean, np.nan).astype(np.float32)
     return logits

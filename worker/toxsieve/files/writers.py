@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, BinaryIO
@@ -11,10 +10,9 @@ import msgspec
 
 from toxsieve.records import Verdict
 from toxsieve.settings.tables import Format
+from toxsieve.tables.spreadsheet import escape
 
 _ROW_GROUP_ROWS = 20_000
-# Also after a separator, since a spreadsheet may split at another one than the file's.
-_FORMULA_START = re.compile(r"(^|[,;\t\r\n])(?=[\s\"]*[=+\-@])")
 
 
 def write_verdicts(
@@ -41,7 +39,7 @@ def _write_delimited(
         row["flagged"] = "true" if row["flagged"] else "false"
         # The id is the only cell that comes from the input.
         if isinstance(row["id"], str):
-            row["id"] = _FORMULA_START.sub(r"\1'", row["id"])
+            row["id"] = escape(row["id"])
         writer.writerow(map(row.get, columns))
 
 

@@ -86,7 +86,7 @@ class Policy:
 
 def actions(scores: NDArray[np.float64], limits: Limits) -> list[Action]:
     """For each text, the strictest action that any label calls for."""
-    review, block = (scores[:, :, None] >= limits).any(axis=1).T
+    review, block = np.max(scores[:, :, None] >= limits, axis=1).T
     return [_ACTIONS[level] for level in np.where(block, 2, review).tolist()]
 
 

@@ -24,10 +24,14 @@ _FOREIGN_LETTER = regex.compile(r"[\p{L}--\p{Latin}]", flags=regex.VERSION1)
 _FOREIGN_WORD = regex.compile(r"\b[\p{L}--\p{Latin}]+\b", flags=regex.VERSION1)
 
 
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
 def plain_characters(text: str) -> str:
     # An acute accent is typed for an apostrophe, and Braille's empty cell passes for a space.
     text = _SUFFIX.sub(r" \g<0>", text).replace("´", "'").replace("\u2800", " ")
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    text = unicodedata.normalize("NFKC", visible(text))
     if text.isascii():
         return text
     text = _BOXED.sub(lambda boxed: anyascii(boxed[0]), _DECORATION.sub("", text))

@@ -1,0 +1,155 @@
+"""From the live snapshot and a round's rows to a candidate."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from toxsieve.records import TOXICITY
+from toxsieve.scoring.cascade import Scores, calibrated, log_odds
+from toxsieve.scoring.members import Members
+from toxsieve.scoring.runtime import Logits
+from toxsieve.settings.retrain import PseudoLabelMethod as Method
+from toxsieve.snapshot.manifest import Blend, Calibration, Scoring
+from toxsieve_trainer.calibrate.blend import refit
+from toxsieve_trainer.data.counterexamples import counterexamples
+from toxsieve_trainer.data.pseudo_labels import pseudo_label
+from toxsieve_trainer.evaluate.serving import distance_to, escalated, every_logit, in_chunks
+from toxsieve_trainer.recipe import PseudoLabels
+from toxsieve_trainer.retrain.material import Material, People
+from toxsieve_trainer.retrain.tuning import Lesson, Tuner
+
+log = logging.getLogger(__name__)
+
+MOST_PSEUDO_SHARE = 0.7
+# Generated sentences to rehearse, for each other row.
+_REHEARSAL = 0.2
+_MOST_REPLAYED = 10_000
+# The adapted second stage's share of the teacher: it has seen the labels, the first has not yet.
+_ADAPTED_SHARE = 0.75
+# The second stage is adapted again only once the labels have grown by this much.
+_LABEL_GROWTH = 1.1
+_FEWEST_TO_SET_MARGIN = 200
+_MOST_TO_CALIBRATE = 5_000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    files: dict[str, bytes]
+    scoring: Scoring
+    report: dict[str, Any]
+
+
+def make_candidate(material: Material, method: Method, tuner: Tuner) -> Candidate:
+    parent, people = tuner.parent.manifest, material.people
+    files, scoring = dict(tuner.parent.files), parent.scoring
+
+    def members() -> Members:
+        return Members(parent.members, files, "cpu", scoring.first_stage)
+
+    adapted_on = parent.training.get("adapted_on", 0)
+    teacher = scoring.ensemble
+    if people and (later := members().later):
+        if len(people.training) >= _LABEL_GROWTH * adapted_on:
+            adapted_on = len(people.training)
+            for name in later:
+                files |= tuner.tune(name, _lesson(material, None, tuner.seed))
+        teacher = _leaning_on(later, teacher)
+    if people:
+        teacher = _calibrated_on(people, teacher, members())
+
+    log.info(f"labelling {len(material.stream):,} stream rows with the ensemble")
+    texts = material.stream or material.traffic
+    before = every_logit(members(), texts)
+    taught = calibrated(before, teacher)[:, 0]
+    pseudo = _pseudo_lesson(material, taught, scoring, method)
+    lesson = _lesson(material, pseudo, tuner.seed)
+    for name in scoring.first_stage:
+        files |= tuner.tune(name, lesson)
+
+    log.info("recalibrating")
+    tuned = members()
+    after = before | _first_stage_logits(tuned, texts)
+    if people:
+        ensemble = _calibrated_on(people, _leaning_on(tuned.later, scoring.ensemble), tuned)
+    else:
+        ensemble = _refitted(scoring.ensemble, after, taught)
+    # Both stages must be on one scale, and the stream has far more rows to find it on.
+    target = calibrated(after, ensemble)[:, 0]
+    new = msgspec.structs.replace(
+        scoring,
+        first=_refitted(scoring.first, after, target),
+        alone={name: _refitted(each, after, target) for name, each in scoring.alone.items()},
+        ensemble=ensemble,
+    )
+    typical = np.array(material.typical, bool)
+    if tuned.later and typical.sum() >= _FEWEST_TO_SET_MARGIN:
+        share = escalated(before, scoring)[typical].mean()
+        distances = distance_to(calibrated(after, new.first)[typical, 0], new.thresholds)
+        new = msgspec.structs.replace(
+            new,
+            margin=float(np.quantile(distances, share)),
+            base_rate=float(target[typical].mean()),
+        )
+    rows = material.counts | {"pseudo_labelled": len(pseudo.rows) if pseudo else 0}
+    return Candidate(files, new, {"rows": rows, "method": method, "adapted_on": adapted_on})
+
+
+def _pseudo_lesson(
+    material: Material, toxicity: Scores, scoring: Scoring, method: Method
+) -> Lesson | None:
+    if method == "none" or not material.stream:
+        return None
+    settings = PseudoLabels(method=method)
+    rows = pseudo_label(material.stream, toxicity, scoring.thresholds.review, settings)
+    # The teacher's own score teaches more than the side of the threshold that it falls on.
+    aim_of = dict(zip(material.stream, log_odds(toxicity), strict=True))
+    return Lesson(rows, np.array([aim_of[text] for text in rows.texts], np.float32))
+
+
+def _lesson(material: Material, pseudo: Lesson | None, seed: int) -> Lesson:
+    parts = [Lesson.labelled(material.people.training)] if material.people else []
+    if (replay := material.replay) is not None:
+        drawn = np.random.default_rng(seed).permutation(len(replay))[:_MOST_REPLAYED]
+        parts.append(Lesson.labelled(replay.select(drawn)))
+    count = sum(len(part.rows) for part in [*parts, pseudo] if part)
+    parts.append(Lesson.labelled(counterexamples(round(_REHEARSAL * count), seed)))
+    if pseudo and len(pseudo.rows):
+        parts.append(capped(pseudo, sum(float(part.rows.weight.sum()) for part in parts)))
+    return Lesson.join(parts)
+
+
+def capped(pseudo: Lesson, other_weight: float) -> Lesson:
+    """Scales pseudo-labels down to their greatest share of the loss."""
+    most = other_weight * MOST_PSEUDO_SHARE / (1 - MOST_PSEUDO_SHARE)
+    weights = pseudo.rows.weight * min(1.0, most / float(pseudo.rows.weight.sum()))
+    return replace(pseudo, rows=replace(pseudo.rows, weight=weights))
+
+
+def _first_stage_logits(members: Members, texts: Sequence[str]) -> dict[str, Logits]:
+    chunks = in_chunks(lambda chunk: members.logits(members.first, chunk), texts)
+    return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in members.first}
+
+
+def _leaning_on(later: Sequence[str], calibration: Calibration) -> Calibration:
+    blend = calibration[TOXICITY]
+    total, theirs = sum(blend.weights.values()), sum(blend.weights[name] for name in later)
+    if not later or theirs >= _ADAPTED_SHARE * total:
+        return calibration
+    scales = (total * (1 - _ADAPTED_SHARE) / (total - theirs), total * _ADAPTED_SHARE / theirs)
+    weights = {name: weight * scales[name in later] for name, weight in blend.weights.items()}
+    return calibration | {TOXICITY: Blend(weights, blend.bias)}
+
+
+def _calibrated_on(people: People, calibration: Calibration, members: Members) -> Calibration:
+    rows = people.calibration.select(np.arange(len(people.calibration))[:_MOST_TO_CALIBRATE])
+    return _refitted(
+        calibration, every_logit(members, rows.texts.tolist()), rows.toxic.astype(float)
+    )
+
+
+def _refitted(calibration: Calibration, logits: dict[str, Logits], targets: Scores) -> Calibration:
+    return calibration | {TOXICITY: refit(calibration[TOXICITY], logits, targets)}

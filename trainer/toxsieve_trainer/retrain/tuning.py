@@ -1,0 +1,79 @@
+"""Trains one of the parent's members further, without letting it forget."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from zlib import crc32
+
+import msgspec
+import numpy as np
+import torch
+
+from toxsieve.scoring.runtime import Logits
+from toxsieve.snapshot.folder import Snapshot
+from toxsieve_trainer.data.examples import Examples, Floats
+from toxsieve_trainer.export.member import export_weights, restore
+from toxsieve_trainer.fit.architecture import LinearShape, TransformerShape
+from toxsieve_trainer.fit.checkpoint import Checkpoint
+from toxsieve_trainer.fit.loop import fit
+from toxsieve_trainer.recipe import Inherited
+
+_SETTINGS = {
+    TransformerShape: Inherited(epochs=3, most_steps=1_500, batch_size=32, learning_rate=8e-5),
+    LinearShape: Inherited(epochs=4, most_steps=6_000, batch_size=64, learning_rate=0.03),
+}
+_OTHERS = Inherited(epochs=5, most_steps=6_000, batch_size=64, learning_rate=2e-3)
+# The parent's share in the new weights. Its training rows cannot ship, so its weights stand in.
+PARENT_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Rows, and the member's toxicity logit to aim for on each: NaN where a label is the aim."""
+
+    rows: Examples
+    aims: Floats
+
+    @classmethod
+    def labelled(cls, rows: Examples, weight: float = 1.0) -> "Lesson":
+        return cls(
+            replace(rows, weight=rows.weight * weight), np.full(len(rows), np.nan, np.float32)
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Lesson"]) -> "Lesson":
+        return cls(Examples.join([p.rows for p in parts]), np.concatenate([p.aims for p in parts]))
+
+
+@dataclass(frozen=True)
+class Tuner:
+    parent: Snapshot
+    checkpoints: Path
+    device: torch.device
+    seed: int
+
+    def tune(self, name: str, lesson: Lesson) -> dict[str, bytes]:
+        """The member's changed files."""
+        model = restore(self.parent, name)
+        settings = _SETTINGS.get(type(model.architecture), _OTHERS)
+        member = msgspec.structs.replace(settings, teacher_weight=1.0)
+        rows = replace(lesson.rows, weight=lesson.rows.weight / lesson.rows.weight.mean())
+        # Subtypes that no row gives are held to what the member says now.
+        teacher: Logits = model.predict(rows.texts.tolist(), self.device)
+        teacher[:, 0] = lesson.aims
+        before = {key: value.detach().clone() for key, value in model.network.named_parameters()}
+        inputs = (self.parent.manifest.id, member, rows.digest(), lesson.aims.tobytes(), self.seed)
+        model = fit(
+            name,
+            model,
+            member,
+            rows,
+            teacher=teacher,
+            checkpoint=Checkpoint.named(self.checkpoints, name, *inputs),
+            device=self.device,
+            seed=crc32(f"{self.seed} {name}".encode()) // 2,
+        )
+        with torch.no_grad():
+            for key, value in model.network.named_parameters():
+                value.lerp_(before[key], PARENT_SHARE)
+        return export_weights(name, model, self.parent, rows.texts.tolist())
