@@ -16,13 +16,13 @@ class ScriptedConsumer:
         self.now = 0.0
         self._arrivals = deque(arrivals)
 
-    async def getmany(self, *, timeout_ms, max_records):
+    async def take(self, seconds):
         next_arrival = self._arrivals[0][0] if self._arrivals else float("inf")
-        self.now = max(self.now, min(next_arrival, self.now + timeout_ms / 1000))
+        self.now = max(self.now, min(next_arrival, self.now + seconds))
         due = []
-        while self._arrivals and self._arrivals[0][0] <= self.now and len(due) < max_records:
+        while self._arrivals and self._arrivals[0][0] <= self.now and len(due) < 8:
             due.append(self._arrivals.popleft()[1])
-        return {"partition": due} if due else {}
+        return due
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def batcher_of(monkeypatch):
     def build(times, value=b"{}", **settings):
         consumer = ScriptedConsumer((at, record(value, offset=n)) for n, at in enumerate(times))
         monkeypatch.setattr(batching, "time", SimpleNamespace(monotonic=lambda: consumer.now))
-        return batching.Batcher(consumer, WorkerSettings(brokers="", **settings)), consumer
+        return batching.Batcher(consumer.take, WorkerSettings(brokers="", **settings)), consumer
 
     return build
 

@@ -4,9 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.records import record
-from toxsieve.stream.decoding import MAX_VALUE_BYTES, CommentDecoder, UnreadableRecord
+from toxsieve.settings import WorkerSettings
+from toxsieve.stream.decoding import MAX_VALUE_BYTES, CommentDecoder
+from toxsieve.stream.unreadable import UnreadableRecord
 
-decode = CommentDecoder(id_field="id", text_field="text").decode
+DECODER = CommentDecoder(WorkerSettings(brokers=""))
+
+
+def decode(record):
+    comment = DECODER.decode(record)
+    return comment.id, comment.text
 
 
 @pytest.mark.parametrize(
@@ -61,7 +68,7 @@ def test_an_unreadable_record_names_its_cause(unreadable, cause):
 
 
 def test_a_dotted_path_through_a_null_is_missing_text():
-    decoder = CommentDecoder(id_field="id", text_field="after.body")
+    decoder = CommentDecoder(WorkerSettings(brokers="", text_field="after.body"))
     with pytest.raises(UnreadableRecord, match="missing_text"):
         decoder.decode(record(b'{"after": null}'))
 

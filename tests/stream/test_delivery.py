@@ -20,8 +20,13 @@ class Flight:
         self.published = []
         self.producer_has_room = asyncio.Event()
         self.producer_has_room.set()
+        self.is_member = asyncio.Event()
+        self.is_member.set()
         deliveries = [self.epoch.admit(Batch([record(offset=n)])) for n in range(3)]
-        self.runs = [loop.create_task(each.run(self.score, self.publish)) for each in deliveries]
+        self.runs = [
+            loop.create_task(each.run(self.score, self.publish, self.is_member.wait))
+            for each in deliveries
+        ]
 
     async def score(self, batch):
         await self.scored[batch.records[0].offset]
@@ -102,8 +107,19 @@ def test_a_new_epoch_stays_behind_a_batch_that_the_old_one_is_still_queueing(fli
         return flight.confirmed[1]
 
     delivery = Epoch(after=flight.epoch).admit(Batch([record(offset=1)]))
-    flight.runs.append(flight.loop.create_task(delivery.run(flight.score, publish_at_once)))
+    run = delivery.run(flight.score, publish_at_once, flight.is_member.wait)
+    flight.runs.append(flight.loop.create_task(run))
     flight.finish(flight.scored[1])
     flight.producer_has_room.set()
     flight.finish()
     assert queued == [[0]]
+
+
+def test_a_worker_that_turns_out_to_have_been_replaced_publishes_nothing(flight):
+    flight.is_member.clear()
+    flight.finish(*flight.scored)
+    flight.epoch.fenced = True
+    flight.is_member.set()
+    flight.finish()
+    assert flight.published == []
+    assert [run.result() for run in flight.runs] == [None] * 3

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.support.worker import comment
 from toxsieve.records import LABELS
+from toxsieve.scoring import live
 from toxsieve.stream import metrics
 
 KIND = "Thank you, that was a helpful and well written article."
@@ -112,7 +113,21 @@ def test_a_dead_letter_too_large_for_its_topic_arrives_in_parts(deployment, need
 
 
 def test_the_docs_list_exactly_the_metrics_that_exist():
-    docs = (Path(__file__).parents[2] / "docs/operations.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
     documented = set(re.findall(r"^\| `(toxsieve_\w+?)(?:_total|_info)?`", docs, re.MULTILINE))
-    declared = [value for name, value in vars(metrics).items() if name.isupper()]
-    assert documented == {metric.describe()[0].name for metric in declared}
+    values = [*vars(metrics).values(), *vars(live).values()]
+    declared = {value.collect()[0].name for value in values if hasattr(value, "_name")}
+    assert documented == declared
+
+
+def test_a_comments_community_picks_its_policy(deployment, tmp_path):
+    (tmp_path / "policy.toml").write_text("[communities.children.toxicity]\nreview = 0.0\n")
+    deployment.send(
+        (None, json.dumps({"id": name, "text": KIND, "board": {"name": name}}).encode())
+        for name in ("children", "news")
+    )
+    flags = [f"--policy={tmp_path / 'policy.toml'}", "--community-field=board.name"]
+    deployment.drain(deployment.start_worker(*flags))
+    assert [verdict["id"] for verdict in deployment.verdicts() if verdict["flagged"]] == [
+        "children"
+    ]

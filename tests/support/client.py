@@ -14,7 +14,7 @@ from confluent_kafka import (
     Producer,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
 
 PATIENCE_SECONDS = 180
 
@@ -32,18 +32,22 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 class Client:
     def __init__(self, address: str) -> None:
         self.address = address
-        self._config: dict[str, Any] = {"bootstrap.servers": address, "log_level": 0}
-        self._admin = AdminClient(self._config)
+        self.config: dict[str, Any] = {"bootstrap.servers": address, "log_level": 0}
+        self.admin = AdminClient(self.config)
 
     def create_topic(self, topic: str, partitions: int, config: dict[str, str] | None = None):
         wanted = NewTopic(topic, partitions, config=config or {})
-        self._admin.create_topics([wanted])[topic].result(PATIENCE_SECONDS)
+        self.admin.create_topics([wanted])[topic].result(PATIENCE_SECONDS)
         wait_until(lambda: topic in self.topics(), f"the topic {topic}")
 
     def topics(self) -> dict[str, int]:
         """Each topic's number of partitions."""
-        topics = self._admin.list_topics(timeout=PATIENCE_SECONDS).topics
+        topics = self.admin.list_topics(timeout=PATIENCE_SECONDS).topics
         return {name: len(topic.partitions) for name, topic in topics.items()}
+
+    def topic_config(self, topic: str) -> dict[str, str]:
+        (answer,) = self.admin.describe_configs([ConfigResource("topic", topic)]).values()
+        return {name: entry.value for name, entry in answer.result(PATIENCE_SECONDS).items()}
 
     def produce(
         self,
@@ -54,7 +58,7 @@ class Client:
     ) -> None:
         errors = []
         producer = Producer(
-            self._config
+            self.config
             | {
                 "enable.idempotence": True,
                 "message.max.bytes": 50_000_000,
@@ -108,7 +112,7 @@ class Client:
 
     def _consumer(self, group: str) -> Consumer:
         return Consumer(
-            self._config
+            self.config
             | {
                 "group.id": group,
                 "enable.auto.commit": False,

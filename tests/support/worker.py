@@ -4,8 +4,9 @@ import json
 import os
 import re
 import subprocess
+import sys
 import sysconfig
-import urllib.request
+import urllib.error
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,8 +15,12 @@ from typing import Any
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.client import PATIENCE_SECONDS, Client, KeyAndValue, wait_until
+from tests.support.ports import http
 
 TOXSIEVE = Path(sysconfig.get_path("scripts"), "toxsieve")
+RIGGED = (sys.executable, "-m", "tests.support.rigged")
+PLAIN = "Thanks for the report on the new bridge, which I cross on most days of the week."
+ROOT = Path(__file__).parents[2]
 
 
 def default_environment() -> dict[str, str]:
@@ -26,17 +31,23 @@ def comment(comment_id: object, text: str, key: bytes | None = None) -> KeyAndVa
     return key, json.dumps({"id": comment_id, "text": text}).encode()
 
 
+def backlog(numbers: Iterable[int]) -> Iterable[KeyAndValue]:
+    """A plain comment for each id, under one of 50 keys."""
+    return (comment(number, PLAIN, key=b"thread-%d" % (number % 50)) for number in numbers)
+
+
 class Worker:
     """A worker process, with both its output streams in one log file."""
 
-    def __init__(self, flags: Iterable[str], log: Path) -> None:
+    def __init__(self, command: Iterable[object], log: Path, variables: dict[str, str]) -> None:
         self._log = log
         with log.open("w") as output:
             self.process = subprocess.Popen(
-                [TOXSIEVE, "worker", *flags],
+                list(map(str, command)),
                 stdout=output,
                 stderr=output,
-                env=default_environment(),
+                cwd=ROOT,
+                env=default_environment() | variables,
             )
 
     def log(self) -> str:
@@ -68,11 +79,22 @@ class Worker:
             if sample.name == name and labels.items() <= sample.labels.items()
         )
 
+    def wait_for_metric(self, name: str, at_least: float = 1, **labels: str) -> None:
+        self.wait_until(lambda: self.metric(name, **labels) >= at_least, f"{name} rose")
+
     def metrics_page(self) -> str:
-        url = self.wait_for_log(r"http://127\.0\.0\.1:\d+/metrics")[0]
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(url, timeout=PATIENCE_SECONDS) as response:
-            return response.read().decode()
+        return self.get("/metrics")[1]
+
+    def status_address(self) -> str:
+        return self.wait_for_log(r"http://(127\.0\.0\.1:\d+)/metrics")[1]
+
+    def get(self, path: str) -> tuple[int, str]:
+        try:
+            response = http.open(f"http://{self.status_address()}{path}", timeout=PATIENCE_SECONDS)
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            return response.status, response.read().decode()
 
     def exit_status(self) -> int:
         return self.process.wait(PATIENCE_SECONDS)
@@ -83,8 +105,11 @@ class Worker:
 
     def peak_memory(self) -> int:
         """The most resident memory that the worker has held, in bytes. Linux only."""
+        return self.memory("VmHWM")
+
+    def memory(self, figure: str = "VmRSS") -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(r"VmHWM:\s*(\d+) kB", status)[1]) * 1024
+        return int(re.search(rf"{figure}:\s*(\d+) kB", status)[1]) * 1024
 
     def kill(self) -> None:
         self.process.kill()
@@ -100,19 +125,35 @@ class Deployment:
         self.comments = f"{self.group}-comments"
         self.flags = f"{self.group}-flags"
         self.dead_letters = f"{self.group}-dead"
+        self.samples = f"{self.group}-samples"
+        self.feedback = f"{self.group}-feedback"
         self._folder = folder
         self._workers: list[Worker] = []
 
-    def start_worker(self, *flags: str) -> Worker:
-        own = {
-            "--brokers": self.client.address,
-            "--group": self.group,
-            "--input-topic": self.comments,
-            "--output-topic": self.flags,
-            "--dead-letter-topic": self.dead_letters,
+    def variables(self) -> dict[str, str]:
+        return {
+            "TOXSIEVE_BROKERS": self.client.address,
+            "TOXSIEVE_GROUP": self.group,
+            "TOXSIEVE_INPUT_TOPIC": self.comments,
+            "TOXSIEVE_OUTPUT_TOPIC": self.flags,
+            "TOXSIEVE_DEAD_LETTER_TOPIC": self.dead_letters,
+            "TOXSIEVE_SAMPLES_TOPIC": self.samples,
+            "TOXSIEVE_FEEDBACK_TOPIC": self.feedback,
         }
+
+    def start_worker(
+        self, *flags: str, program: Iterable[object] = (TOXSIEVE,), **variables: str
+    ) -> Worker:
+        return self.start([*program, "worker", *flags], **variables)
+
+    def run(self, *arguments: str, **variables: str) -> tuple[int, str]:
+        """The status and the output of another of `toxsieve`'s commands."""
+        command = self.start([TOXSIEVE, *arguments], **variables)
+        return command.exit_status(), command.log()
+
+    def start(self, command: Iterable[object], **variables: str) -> Worker:
         log = self._folder / f"worker-{self.group}-{len(self._workers)}.log"
-        self._workers.append(Worker([*map("=".join, own.items()), *flags], log))
+        self._workers.append(Worker(command, log, self.variables() | variables))
         return self._workers[-1]
 
     def send(self, records: Iterable[KeyAndValue], **options: Any) -> None:
@@ -128,6 +169,14 @@ class Deployment:
 
     def verdicts(self) -> list[dict[str, Any]]:
         return [json.loads(message.value()) for message in self.client.read(self.flags)]
+
+    def ids(self) -> list[Any]:
+        """Every verdict's id, sorted, with repeats."""
+        return sorted(json.loads(message.value())["id"] for message in self.client.read(self.flags))
+
+    def wait_for_verdicts(self, worker: Worker, more: int) -> None:
+        wanted = self.client.size(self.flags) + more
+        worker.wait_until(lambda: self.client.size(self.flags) >= wanted, "more verdicts")
 
     def close(self) -> None:
         for worker in self._workers:

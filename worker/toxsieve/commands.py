@@ -10,6 +10,10 @@ from importlib.metadata import version
 from types import ModuleType
 
 from toxsieve.errors import ToxsieveError
+from toxsieve.logs import start_logging
+from toxsieve.settings import LogSettings
+
+log = logging.getLogger(__name__)
 
 
 def dispatch(program: str, description: str, commands: Sequence[ModuleType]) -> int:
@@ -26,14 +30,15 @@ def dispatch(program: str, description: str, commands: Sequence[ModuleType]) -> 
         name = command.__name__.rpartition(".")[2]
         subparser = choices.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.configure(subparser)
+        LogSettings.add_flags(subparser)
         subparser.add_argument("--config", metavar="FILE", help="A TOML file of settings.")
         subparser.set_defaults(run=command.run)
     arguments = parser.parse_args()
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%F %T")
-    for package in ("toxsieve", "toxsieve_trainer"):
-        logging.getLogger(package).setLevel(logging.INFO)
+    as_json = False
     try:
+        as_json = LogSettings.resolve(arguments).log_format == "json"
+        start_logging(as_json=as_json)
         status: int | None = arguments.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
@@ -41,7 +46,10 @@ def dispatch(program: str, description: str, commands: Sequence[ModuleType]) -> 
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (ToxsieveError, OSError) as error:
-        print(f"{program}: {error}", file=sys.stderr)
+        if as_json:
+            log.critical("%s", error, extra={"event": "failed"})
+        else:
+            print(f"{program}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

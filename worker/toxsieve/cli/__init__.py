@@ -1,8 +1,10 @@
 """The `toxsieve` command."""
 
-from toxsieve.cli import demo, score, worker
+from toxsieve.cli import check, demo, replay, score, serve, worker
 from toxsieve.commands import dispatch
 
 
 def main() -> int:
-    return dispatch("toxsieve", "Toxicity verdicts for comments.", [demo, worker, score])
+    return dispatch(
+        "toxsieve", "Toxicity verdicts for comments.", [demo, worker, check, replay, score, serve]
+    )

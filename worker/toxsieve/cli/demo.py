@@ -23,7 +23,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     from toxsieve.demo.run import run_demo
     from toxsieve.demo.traffic import Comment
-    from toxsieve.scoring import Moderator
+    from toxsieve.scoring import moderator_factory
+    from toxsieve.scoring.live import LiveModel
     from toxsieve.tables import open_table
 
     with ExitStack() as stack:
@@ -43,7 +44,4 @@ def run(arguments: argparse.Namespace) -> None:
             if (first := next(rows, None)) is None:
                 raise InputError(f"{arguments.file} holds no comments")
             comments = chain([first], rows)
-        moderator = Moderator(
-            model.registry, device=model.device, full_ensemble=cascade.full_ensemble
-        )
-        run_demo(moderator, comments)
+        run_demo(LiveModel(model.registry, moderator_factory(model, cascade)), comments)

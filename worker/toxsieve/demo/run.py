@@ -14,38 +14,39 @@ from toxsieve.demo.broker import embedded_broker
 from toxsieve.demo.report import Tally, print_figures, print_verdicts
 from toxsieve.demo.samples import SAMPLES
 from toxsieve.demo.traffic import Comment, Site
-from toxsieve.scoring import Moderator
+from toxsieve.scoring.live import LiveModel
 from toxsieve.settings import WorkerSettings
-from toxsieve.stream import run_worker
+from toxsieve.stream import Health, run_worker
 
 FIRST_ROWS = 30
 SAMPLE_REPEATS = 300
 AT_ONCE = 4000
 
 
-def run_demo(moderator: Moderator, comments: Iterator[Comment] | None) -> None:
+def run_demo(model: LiveModel, comments: Iterator[Comment] | None) -> None:
     """Shows the verdicts on `comments`, of which there is at least one, or on the samples."""
     logging.getLogger("toxsieve.stream").setLevel(logging.WARNING)
     console = Console(markup=False, highlight=False, emoji=False)
-    console.print(f"Starting an embedded Kafka broker and a worker with model {moderator.model}")
+    snapshot_id = model.serving.manifest.id
+    console.print(f"Starting an embedded Kafka broker and a worker with model {snapshot_id}")
     # This broker does not wake a waiting fetch when a record comes, so fetches must be short.
-    settings = WorkerSettings(brokers="", fetch_wait_ms=2)
+    settings = WorkerSettings(brokers="", fetch_wait_ms=2, max_dead_letter_share=1)
     topics = (settings.input_topic, settings.output_topic, settings.dead_letter_topic)
     with embedded_broker(*topics) as address:
         settings = msgspec.structs.replace(settings, brokers=address)
         with closing(Site(settings)) as site:
-            asyncio.run(_beside_worker(settings, moderator, site, console, comments))
+            asyncio.run(_beside_worker(settings, model, site, console, comments))
 
 
 async def _beside_worker(
     settings: WorkerSettings,
-    moderator: Moderator,
+    model: LiveModel,
     site: Site,
     console: Console,
     comments: Iterator[Comment] | None,
 ) -> None:
     tasks = [
-        asyncio.create_task(run_worker(settings, moderator)),
+        asyncio.create_task(run_worker(settings, model, Health(settings.stall_seconds))),
         asyncio.create_task(_show(site, console, comments)),
     ]
     try:

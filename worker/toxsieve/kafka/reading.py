@@ -1,7 +1,6 @@
 """Reads a topic up to its present end, with no consumer group."""
 
 import asyncio
-import logging
 from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack, suppress
 
@@ -26,15 +25,16 @@ def read_topic(
     *,
     since: float | None = None,
     start: Mapping[int, int] | None = None,
+    last: int | None = None,
 ) -> Iterator[ConsumerRecord]:
     """The committed records that the topic holds at this call, each partition in order.
 
-    It begins at `since`, in seconds since 1970, or at each partition's offset in `start`.
-    Tombstones are included, and a missing topic has no records. Raises BrokerError.
+    It begins at `since`, in seconds since 1970, at each partition's offset in `start`, or
+    `last` offsets from its end. Tombstones are included, and a missing topic has no records.
+    Raises BrokerError.
     """
-    # It logs every retry, and the error says what matters in one line.
-    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
-    return _read(settings, asyncio.run(_spans(settings, topic, since, start or {})))
+    spans = asyncio.run(_spans(settings, topic, since, start or {}))
+    return _read(settings, {each: span[-(last or 0) :] for each, span in spans.items()})
 
 
 async def _spans(

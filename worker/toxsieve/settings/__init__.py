@@ -2,9 +2,17 @@
 
 from toxsieve.settings.base import Settings
 from toxsieve.settings.broker import BrokerSettings
-from toxsieve.settings.learning import LearningSettings
+from toxsieve.settings.http import HttpSettings
+from toxsieve.settings.learning import FeedbackSettings, LearningSettings
+from toxsieve.settings.logs import LogSettings
 from toxsieve.settings.retrain import RetrainSettings
-from toxsieve.settings.scoring import CascadeSettings, Device, ModelSettings, RegistrySettings
+from toxsieve.settings.scoring import (
+    CascadeSettings,
+    Device,
+    ExplainSettings,
+    ModelSettings,
+    RegistrySettings,
+)
 from toxsieve.settings.tables import ColumnSettings, LabelSettings, OutputSettings
 from toxsieve.settings.worker import WorkerSettings
 
@@ -13,8 +21,12 @@ __all__ = [
     "CascadeSettings",
     "ColumnSettings",
     "Device",
+    "ExplainSettings",
+    "FeedbackSettings",
+    "HttpSettings",
     "LabelSettings",
     "LearningSettings",
+    "LogSettings",
     "ModelSettings",
     "OutputSettings",
     "RegistrySettings",

@@ -6,15 +6,18 @@ from toxsieve.settings.broker import Topic
 from toxsieve.settings.secrets import FROM_VARIABLE, SettingsWithSecrets
 
 
-class LearningSettings(SettingsWithSecrets, frozen=True, kw_only=True):
+class FeedbackSettings(SettingsWithSecrets, frozen=True, kw_only=True):
+    feedback_topic: Annotated[Topic, Meta(description="Topic of moderators' labels.")] = (
+        "moderation-feedback"
+    )
+
+
+class LearningSettings(FeedbackSettings, frozen=True, kw_only=True):
     """What the workers and the trainer must agree on."""
 
     samples_topic: Annotated[
         Topic, Meta(description="Topic of comments sampled for the trainer.")
     ] = "toxicity-samples"
-    feedback_topic: Annotated[Topic, Meta(description="Topic of moderators' labels.")] = (
-        "moderation-feedback"
-    )
     sample_days: Annotated[
         float, Meta(gt=0, le=36_500, description="Days after which a sample expires.")
     ] = 14

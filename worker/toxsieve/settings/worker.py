@@ -4,8 +4,12 @@ from msgspec import Meta
 
 from toxsieve.errors import SettingsError
 from toxsieve.settings.broker import BROKERS, Addresses, BrokerSettings, Topic
+from toxsieve.settings.secrets import FROM_VARIABLE
 
 DottedPath = Annotated[str, Meta(pattern=r"^[^.]+(\.[^.]+)*$")]
+# With no user or password in it, because messages repeat it.
+Url = Annotated[str, Meta(pattern=r"^https?://[\w.\[\]:-]+(/[^@?#\s]*)?$")]
+Share = Annotated[float, Meta(ge=0, le=1)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
 
 
@@ -25,11 +29,48 @@ class WorkerSettings(BrokerSettings, frozen=True, kw_only=True):
     id_field: Annotated[
         DottedPath, Meta(description="Field that holds the id; may be a dotted path.")
     ] = "id"
+    community_field: Annotated[
+        DottedPath, Meta(description="Field that names the community, for the policy.")
+    ] = "community"
+    author_field: Annotated[
+        DottedPath, Meta(description="Field that names the author, whom samples hold as a hash.")
+    ] = "author"
+    do_not_store_field: Annotated[
+        DottedPath, Meta(description="Field that keeps a comment out of the samples.")
+    ] = "do_not_store"
+    schema_registry_url: Annotated[
+        Url | None, Meta(description="Read framed Avro and JSON with this Schema Registry.")
+    ] = None
+    schema_registry_ca_file: Annotated[
+        str | None, Meta(description="PEM file of authorities to trust for it.")
+    ] = None
+    schema_registry_username: Annotated[str | None, Meta(description="Its user.")] = None
+    schema_registry_password: Annotated[
+        str | None, Meta(description=f"That user's password. {FROM_VARIABLE}")
+    ] = None
+    schema_registry_password_file: Annotated[
+        str | None, Meta(description="A file that holds it.")
+    ] = None
+    max_dead_letter_share: Annotated[
+        Share, Meta(description="Stop when more of the recent records cannot be judged.")
+    ] = 0.5
+    sample: Annotated[
+        bool, Meta(description="Copy some comments, with their text, for the trainer.")
+    ] = False
+    sample_share: Annotated[
+        Share, Meta(description="Share of comments drawn by hash, beside the escalated ones.")
+    ] = 0.02
+    sample_rate: Annotated[
+        float, Meta(gt=0, le=1e6, description="Most samples a second, half of each kind.")
+    ] = 5
     only_flagged: Annotated[bool, Meta(description="Publish every verdict but `allow`.")] = False
     metrics_port: Annotated[
-        Port | None, Meta(description="Serve /metrics on this port; 0 picks a free one.")
+        Port | None, Meta(description="Port for /metrics, /healthz and /readyz; 0 picks one.")
     ] = None
-    metrics_host: Annotated[str, Meta(description="Address that /metrics binds to.")] = "127.0.0.1"
+    metrics_host: Annotated[str, Meta(description="Address that it binds to.")] = "127.0.0.1"
+    stall_seconds: Annotated[
+        int, Meta(ge=5, description="Time with work but no progress that counts as a stall.")
+    ] = 120
     batch_size: Annotated[int, Meta(ge=1, description="Records that close a batch.")] = 256
     batch_bytes: Annotated[int, Meta(ge=1, description="Bytes that close a batch.")] = 131_072
     batch_wait_ms: Annotated[
@@ -45,5 +86,9 @@ class WorkerSettings(BrokerSettings, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if len({self.input_topic, self.output_topic, self.dead_letter_topic}) < 3:
-            raise SettingsError("--input-topic, --output-topic and --dead-letter-topic must differ")
+        self.require_own_topics()
+
+    def require_own_topics(self, *others: str) -> None:
+        topics = [self.input_topic, self.output_topic, self.dead_letter_topic, *others]
+        if len(set(topics)) < len(topics):
+            raise SettingsError(f"the worker's topics must differ: {', '.join(topics)}")

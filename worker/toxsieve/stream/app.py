@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NoReturn
 
@@ -10,17 +11,22 @@ from aiokafka.errors import KafkaError
 from faust.app import BootStrategy
 
 from toxsieve.errors import BrokerError
-from toxsieve.scoring import Moderator
+from toxsieve.scoring.live import LiveModel
 from toxsieve.settings import WorkerSettings
 from toxsieve.stream import metrics
 from toxsieve.stream.batching import Batch
 from toxsieve.stream.judging import Judge, Outcome
 from toxsieve.stream.pipeline import Pipeline
+from toxsieve.stream.sampling import Sampler
+from toxsieve.stream.status import Health
+from toxsieve.stream.unreadable import SchemasUnavailable
 
 log = logging.getLogger(__name__)
 
 # One being scored, one ready for when the core is free, and one awaiting confirmation.
 BATCHES_PER_CORE = 3
+SCHEMA_RETRY_SECONDS = 1
+WARN_EVERY_SECONDS = 60
 
 
 class ChannelApp(faust.App):
@@ -37,41 +43,61 @@ class ChannelApp(faust.App):
         """Faust would make a data folder here, for tables that we do not have."""
 
 
-async def run_worker(settings: WorkerSettings, moderator: Moderator) -> NoReturn:
+class Cores:
+    """Judges off the event loop, which must keep sending heartbeats."""
+
+    def __init__(self, judge: Judge, threads: int) -> None:
+        self.pool = ThreadPoolExecutor(threads, thread_name_prefix="scoring")
+        self._judge = judge
+        self._quiet_until = 0.0
+
+    async def score(self, batch: Batch) -> Outcome:
+        while True:
+            try:
+                return await asyncio.wrap_future(self.pool.submit(self._judge.judge, batch.records))
+            except SchemasUnavailable as error:
+                metrics.SCHEMA_RETRIES.inc()
+                if time.monotonic() > self._quiet_until:
+                    log.warning("Still trying: %s", error, extra={"event": "schemas_unavailable"})
+                    self._quiet_until = time.monotonic() + WARN_EVERY_SECONDS
+            await asyncio.sleep(SCHEMA_RETRY_SECONDS)
+
+
+async def run_worker(
+    settings: WorkerSettings, model: LiveModel, health: Health, sampler: Sampler | None = None
+) -> NoReturn:
     """Judges comments until it is cancelled, which is a clean shutdown, or until it fails."""
-    # They log every retry. The pipeline reports an outage or a failure once, in its own words.
-    for library in ("aiokafka", "faust", "mode"):
-        logging.getLogger(library).setLevel(logging.CRITICAL)
-
-    judge = Judge(settings, moderator)
-    metrics.MODEL.info({"model": moderator.model})
-    cores = ThreadPoolExecutor(moderator.threads, thread_name_prefix="scoring")
-    max_batches = moderator.threads * BATCHES_PER_CORE
-
-    async def score(batch: Batch) -> Outcome:
-        return await asyncio.wrap_future(cores.submit(judge.judge, batch.records))
+    threads = model.serving.moderator.threads
+    cores = Cores(Judge(settings, model, sampler.draw if sampler else None), threads)
+    max_batches = threads * BATCHES_PER_CORE
 
     app = ChannelApp("toxsieve", store="memory://")
     channel = app.channel()
-    pipeline = Pipeline(settings, channel, score, max_batches)
+    pipeline = Pipeline(settings, channel, cores.score, max_batches, health)
+
+    async def deliver(delivery: Any) -> None:
+        if (outcome := await pipeline.deliver(delivery)) and sampler:
+            sampler.offer(outcome.drawn)
 
     @app.agent(channel, name="moderate", concurrency=max_batches)
     async def moderate(deliveries: Any) -> None:
         async for delivery in deliveries:
-            await pipeline.deliver(delivery)
+            await deliver(delivery)
 
     try:
         await app.start()
         # Faust's own consumer would do this on its first assignment.
         app.flow_control.resume()
         await pipeline.start()
-        if settings.metrics_port is not None:
-            metrics.serve_metrics(settings.metrics_host, settings.metrics_port)
-        log.info("Scoring with model %s on %d cores", moderator.model, moderator.threads)
-        raise await asyncio.shield(pipeline.failure)
+        if sampler:
+            pipeline.add_future(sampler.run())
+        fields = {"event": "started", "model": model.serving.manifest.id}
+        log.info("Scoring with model %s on %d cores", fields["model"], threads, extra=fields)
+        with model.watching():
+            raise await asyncio.shield(pipeline.failure)
     except KafkaError as error:
         raise BrokerError(f"Kafka at {settings.brokers} refused the worker: {error}") from error
     finally:
         await pipeline.stop()
         await app.stop()
-        cores.shutdown(wait=False, cancel_futures=True)
+        cores.pool.shutdown(wait=False, cancel_futures=True)

@@ -2,16 +2,17 @@
 
 import time
 from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
-from aiokafka import AIOKafkaConsumer, ConsumerRecord
+from aiokafka import ConsumerRecord
 
 from toxsieve.settings import WorkerSettings
 
-# The consumer counts records, not bytes, and a small compressed fetch can hold a great many
-# large records. Taking a few at a time keeps the rest compressed.
-RECORDS_PER_TAKE = 8
 IDLE_WAIT_SECONDS = 1.0
+
+# Some records, waiting up to that many seconds for them.
+Take = Callable[[float], Awaitable[Sequence[ConsumerRecord]]]
 
 
 @dataclass
@@ -30,8 +31,8 @@ class Batch:
 
 
 class Batcher:
-    def __init__(self, consumer: AIOKafkaConsumer, settings: WorkerSettings) -> None:
-        self._consumer = consumer
+    def __init__(self, take: Take, settings: WorkerSettings) -> None:
+        self._take = take
         self._max_records = settings.batch_size
         self._max_bytes = settings.batch_bytes
         self._wait_seconds = settings.batch_wait_ms / 1000
@@ -43,7 +44,9 @@ class Batcher:
         while not self._is_full():
             if self._taken:
                 self._batch.add(self._taken.popleft())
-            elif not await self._take() and self._seconds_left() == 0:
+            elif taken := await self._take(self._seconds_left()):
+                self._taken.extend(taken)
+            elif self._seconds_left() == 0:
                 break
         batch, self._batch = self._batch, Batch()
         return batch
@@ -52,14 +55,6 @@ class Batcher:
         """Forgets the records not yet handed out. Their partitions' next owner reads them again."""
         self._taken.clear()
         self._batch = Batch()
-
-    async def _take(self) -> bool:
-        fetched = await self._consumer.getmany(
-            timeout_ms=self._seconds_left() * 1000, max_records=RECORDS_PER_TAKE
-        )
-        for records in fetched.values():
-            self._taken.extend(records)
-        return bool(fetched)
 
     def _is_full(self) -> bool:
         batch = self._batch

@@ -18,7 +18,10 @@ def comment_consumer(settings: WorkerSettings) -> AIOKafkaConsumer:
         **connection(settings),
         group_id=settings.group,
         enable_auto_commit=False,
-        auto_offset_reset="earliest",
+        # The fetcher resets offsets itself, so that it can say when records were lost.
+        auto_offset_reset="none",
+        # How soon added partitions are noticed.
+        metadata_max_age_ms=5_000,
         isolation_level="read_committed",
         fetch_max_bytes=4 * 2**20,
         max_partition_fetch_bytes=256 * 2**10,
@@ -44,3 +47,8 @@ def dead_letter_producer(settings: WorkerSettings) -> AIOKafkaProducer:
     return AIOKafkaProducer(
         **connection(settings), acks="all", compression_type="zstd", max_request_size=_LONGEST_MS
     )
+
+
+def sample_producer(settings: WorkerSettings) -> AIOKafkaProducer:
+    # Not idempotent, so that it gives up in an outage instead of queueing.
+    return AIOKafkaProducer(**connection(settings), compression_type="zstd")

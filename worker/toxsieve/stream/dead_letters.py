@@ -7,8 +7,10 @@ from typing import NamedTuple
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 from aiokafka.errors import KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
 
-from toxsieve.stream.decoding import MAX_ID_LENGTH, Cause, origin
+from toxsieve.stream.decoding import MAX_ID_LENGTH
+from toxsieve.stream.unreadable import Cause, origin
 
+CAUSE, ORIGIN, PART = "toxsieve.cause", "toxsieve.origin", "toxsieve.part"
 SMALLEST_PART_BYTES = 256
 RETRY_SECONDS = 1
 
@@ -42,7 +44,7 @@ async def send_dead_letters(
 
 
 def _labels(record: ConsumerRecord, cause: Cause) -> Headers:
-    return [("toxsieve.cause", cause.encode()), ("toxsieve.origin", origin(record).encode())]
+    return [(CAUSE, cause.encode()), (ORIGIN, origin(record).encode())]
 
 
 async def _send_in_parts(producer: AIOKafkaProducer, topic: str, whole: Letter, name: str) -> None:
@@ -50,7 +52,7 @@ async def _send_in_parts(producer: AIOKafkaProducer, topic: str, whole: Letter, 
     length = total
     while True:
         end = min(start + length, total)
-        place = ("toxsieve.part", f"{name} {start}-{end}/{total}".encode())
+        place = (PART, f"{name} {start}-{end}/{total}".encode())
         part = Letter(whole.key, whole.value[start:end], [*whole.headers, place])
         if await _send(producer, topic, part):
             if end == total:

@@ -56,7 +56,9 @@ class Delivery:
     previous: Progress
     progress: Progress
 
-    async def run(self, score: Score, publish: Publish) -> Outcome | None:
+    async def run(
+        self, score: Score, publish: Publish, as_member: Callable[[], Awaitable[None]]
+    ) -> Outcome | None:
         """Returns None for a fenced batch, which its partitions' next owner reads again.
 
         If this raises, the batch never finishes, so no later offset becomes committable.
@@ -64,6 +66,7 @@ class Delivery:
         # Batches are scored side by side, but join the producer's queue in the order read.
         outcome = await score(self.batch)
         await self.previous.queued.wait()
+        await as_member()
         if self.epoch.fenced:
             self.progress.queued.set()
             return None

@@ -1,54 +1,70 @@
-"""Every metric of the worker. They are updated once a batch, and never hold comment text."""
+"""The stream's metrics. They are updated once a batch, and never hold comment text."""
 
-import logging
 import time
-from collections import Counter as Tally
+from itertools import product
 from typing import get_args
 
-from prometheus_client import Counter, Gauge, Histogram, Info, start_http_server
+from prometheus_client import Counter, Gauge, Histogram
 
-from toxsieve.errors import SettingsError
+from toxsieve.scoring.histogram import BulkHistogram
+from toxsieve.scoring.metrics import count_verdicts
 from toxsieve.stream.batching import Batch
-from toxsieve.stream.decoding import Cause
 from toxsieve.stream.judging import Outcome
+from toxsieve.stream.unreadable import Cause
 
-log = logging.getLogger(__name__)
+_SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 10, 60, 600]
 
-COMMENTS = Counter("toxsieve_comments", "Comments judged.", ["action", "stage"])
-DEAD_LETTERS = Counter("toxsieve_dead_letters", "Records that could not be read.", ["cause"])
+DEAD_LETTERS = Counter("toxsieve_dead_letters", "Records that could not be judged.", ["cause"])
 TOMBSTONES = Counter("toxsieve_tombstones", "Records with no value, skipped.")
 BATCH_RECORDS = Histogram(
     "toxsieve_batch_records", "Records in a batch.", buckets=[2**power for power in range(12)]
 )
-SCORING_SECONDS = Histogram("toxsieve_scoring_seconds", "Time to decode and score a batch.")
-DELIVERY_SECONDS = Histogram(
-    "toxsieve_delivery_seconds", "Time from a batch's first record to its last confirmation."
+LATENCY_SECONDS = BulkHistogram(
+    "toxsieve_latency_seconds", "Time from a record's timestamp to its confirmed output.", _SECONDS
+)
+STEP_SECONDS = Histogram(
+    "toxsieve_step_seconds", "Time that a batch spends in each step.", ["step"], buckets=_SECONDS
 )
 BATCHES_IN_FLIGHT = Gauge("toxsieve_batches_in_flight", "Batches read and not yet confirmed.")
 ASSIGNED_PARTITIONS = Gauge("toxsieve_assigned_partitions", "Partitions this worker reads.")
+LAG = Gauge("toxsieve_lag_records", "Offsets not yet judged.", ["partition"])
+OFFSET_RESETS = Counter("toxsieve_offset_resets", "Restarts from a partition's start.", ["reason"])
+EXPIRED = Counter("toxsieve_expired_records", "Offsets that Kafka deleted before they were judged.")
 KAFKA_REACHABLE = Gauge("toxsieve_kafka_reachable", "1 if a broker answered the last check.")
-MODEL = Info("toxsieve_model", "The snapshot that scores.")
+SCHEMA_RETRIES = Counter("toxsieve_schema_registry_retries", "Waits for the Schema Registry.")
+SAMPLES = Counter("toxsieve_samples", "Comments drawn for the trainer.", ["kind", "outcome"])
+AUDITS = Counter("toxsieve_audits", "The ensemble's view of sure first-stage calls.", ["outcome"])
 
 # A series that starts at zero lets a rate see its first increase.
-for _cause in get_args(Cause):
-    DEAD_LETTERS.labels(_cause)
+for _counter, _values in {
+    DEAD_LETTERS: [get_args(Cause)],
+    OFFSET_RESETS: [("no_commit", "out_of_range")],
+    SAMPLES: [("audited", "escalated"), ("published", "dropped")],
+    AUDITS: [("agreed", "missed", "overflagged")],
+}.items():
+    for _labels in product(*_values):
+        _counter.labels(*_labels)
 
-
-def serve_metrics(host: str, port: int) -> None:
-    try:
-        server, _ = start_http_server(port, host)
-    except OSError as error:
-        raise SettingsError(f"cannot serve metrics on {host}:{port}: {error.strerror}") from None
-    log.info("Metrics are at http://%s:%d/metrics", host, server.server_port)
+_STEPS = [STEP_SECONDS.labels(step) for step in ("wait", "decode", "score", "publish")]
 
 
 def count_delivered(batch: Batch, outcome: Outcome) -> None:
-    kinds = Tally((verdict["action"], verdict["stage"]) for verdict in outcome.verdicts)
-    for (action, stage), count in kinds.items():
-        COMMENTS.labels(action, stage or "none").inc(count)
+    count_verdicts(outcome.verdicts)
     for _, cause in outcome.dead_letters:
         DEAD_LETTERS.labels(cause).inc()
     TOMBSTONES.inc(outcome.tombstones)
     BATCH_RECORDS.observe(len(batch.records))
-    SCORING_SECONDS.observe(outcome.seconds)
-    DELIVERY_SECONDS.observe(time.monotonic() - batch.opened_at)
+
+    now_ms = time.time() * 1000
+    stamps = [record.timestamp for record in batch.records]
+    LATENCY_SECONDS.observe([(now_ms - stamp) / 1000 for stamp in stamps if 0 < stamp <= now_ms])
+    starts = [batch.opened_at, outcome.started_at, outcome.decoded_at, outcome.scored_at]
+    for step, start, end in zip(_STEPS, starts, [*starts[1:], time.monotonic()], strict=True):
+        step.observe(end - start)
+
+
+def count_audit(first: float, ensemble: float, threshold: float) -> None:
+    if (first >= threshold) == (ensemble >= threshold):
+        AUDITS.labels("agreed").inc()
+    else:
+        AUDITS.labels("missed" if ensemble > first else "overflagged").inc()

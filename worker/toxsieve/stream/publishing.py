@@ -1,6 +1,7 @@
 """Writes a batch's verdicts and dead letters to Kafka."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Iterator
 from contextlib import suppress
@@ -22,6 +23,8 @@ class Publisher:
         self._dead_letter_topic = settings.dead_letter_topic
         self._verdicts = verdict_producer(settings)
         self._dead_letters = dead_letter_producer(settings)
+        # When each unconfirmed batch began to be published, oldest first.
+        self._unconfirmed: dict[int, float] = {}
 
     async def start(self) -> None:
         await self._verdicts.start()
@@ -37,8 +40,12 @@ class Publisher:
     async def reaches_kafka(self) -> bool:
         return bool(await self._verdicts.client.force_metadata_update())
 
+    def waiting_since(self) -> float | None:
+        return next(iter(self._unconfirmed.values()), None)
+
     async def publish(self, outcome: Outcome) -> Awaitable[object]:
         """Queues the outputs behind all earlier ones, and returns their confirmation."""
+        self._unconfirmed[id(outcome)] = time.monotonic()
         if outcome.dead_letters:
             letters = outcome.dead_letters
             sending = send_dead_letters(self._dead_letters, self._dead_letter_topic, letters)
@@ -55,7 +62,9 @@ class Publisher:
             for partition, verdicts in by_partition.items()
             for packed in self._pack(verdicts)
         ]
-        return _confirm(asyncio.gather(*receipts), self._verdict_topic)
+        confirmed = asyncio.gather(*receipts)
+        confirmed.add_done_callback(lambda _: self._unconfirmed.pop(id(outcome)))
+        return _confirm(confirmed, self._verdict_topic)
 
     def _pack(self, verdicts: list[KeyAndValue]) -> Iterator[BatchBuilder]:
         packed = self._verdicts.create_batch()
