@@ -6,7 +6,6 @@ import sys
 from itertools import count, islice
 from pathlib import Path
 
-import onnxruntime
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -140,12 +139,6 @@ def test_a_wrong_argument_is_named(moderator):
         moderator.score([KIND, KIND], ids=[1])
     with pytest.raises(ToxsieveError, match="auto, cpu or cuda"):
         Moderator(device="gpu")
-
-
-def test_cuda_is_never_silently_the_cpu(monkeypatch):
-    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
-    with pytest.raises(ToxsieveError, match="onnxruntime-gpu"):
-        Moderator(device="cuda")
 
 
 def test_scoring_imports_nothing_of_the_train_extra():

@@ -1,15 +1,13 @@
 """The installed `trainer` command, as a user runs it."""
 
 import json
-import os
-import shutil
 import subprocess
 
 import pytest
-from playwright.sync_api import sync_playwright
 from sklearn.metrics import roc_auc_score
 
 from tests.support import corpus
+from tests.support.browser import browser_page
 from tests.support.worker import TOXSIEVE, comment
 from toxsieve import Moderator
 from toxsieve.snapshot.registry import Registry, open_snapshot
@@ -109,15 +107,7 @@ def test_evaluate_measures_what_is_served(trainer, sample):
 def test_the_report_stands_alone_and_comments_stay_text(trainer, sample, tmp_path):
     report = tmp_path / "report.html"
     assert "bias score" in trainer("evaluate", sample, "--report", report).stdout
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if chromium is None and os.environ.get("CI") != "true":
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-quic"]
-        ).new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
+    with browser_page() as (page, requests):
         page.goto(report.as_uri())
         assert page.title() == "toxsieve evaluation"
         assert f"What a lovely garden. {HOSTILE}" in page.locator(".comment").all_inner_texts()

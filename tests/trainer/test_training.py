@@ -13,6 +13,7 @@ from tests.support import corpus
 from toxsieve import Moderator
 from toxsieve.errors import SettingsError, SnapshotError
 from toxsieve.scoring.members import Members
+from toxsieve.scoring.onnx_runtime import OnnxRuntime
 from toxsieve.snapshot.folder import BUNDLED, Snapshot
 from toxsieve_trainer import recipe
 from toxsieve_trainer.data.load import examples_from
@@ -63,7 +64,9 @@ def test_a_member_learns_and_is_served_the_same_in_any_batch(run_training, tiny_
         assert together["stage"] == "first"
         assert moderator.score(text)[0]["scores"] == pytest.approx(together["scores"], abs=1e-3)
 
-    served = Members(snapshot.manifest.members, snapshot.files, "cpu", ["only"]).every_logit(texts)
+    served = Members(
+        snapshot.manifest.members, snapshot.files, OnnxRuntime("cpu"), ["only"]
+    ).every_logit(texts)
     restored = restore(snapshot, "only").predict(texts, CPU, mixed=False)
     assert np.abs(served["only"] - restored).mean() < 0.1
 

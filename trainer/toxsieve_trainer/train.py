@@ -16,6 +16,7 @@ import torch
 from toxsieve.errors import SettingsError
 from toxsieve.scoring.cascade import Cascade
 from toxsieve.scoring.members import Members
+from toxsieve.scoring.onnx_runtime import CPU
 from toxsieve.snapshot.folder import BUNDLED, Snapshot
 from toxsieve.snapshot.manifest import FORMAT, Manifest, Member
 from toxsieve.text.language import ENGLISH, other_language
@@ -118,7 +119,7 @@ def _snapshot(
         files |= own_files
 
     # Calibration sees the exported graphs' logits, so it takes in what quantising changed.
-    logits = every_logit(Members(members, files, "cpu", recipe.first), texts)
+    logits = every_logit(Members(members, files, CPU, recipe.first), texts)
     folds = _out_of_fold(trainer, labelled) if recipe.threshold == "out_of_fold" else []
     knows = {name: model.labels for name, model in models.items()}
     scoring = fit_scoring(recipe, logits, knows, validation, folds)
@@ -180,7 +181,7 @@ def _out_of_fold(trainer: Trainer, examples: Examples) -> list[Scored]:
 
 
 def _pseudo_labelled(recipe: Recipe, teacher: Snapshot, texts: Sequence[str]) -> Examples:
-    cascade = Cascade(teacher, "cpu")
+    cascade = Cascade(teacher, CPU)
     chunks = in_chunks(lambda chunk: cascade.score(chunk, "ensemble")[0][:, 0], texts)
     review = teacher.manifest.scoring.thresholds.review
     pseudo = pseudo_label(texts, np.concatenate(chunks), review, recipe.pseudo_labels)

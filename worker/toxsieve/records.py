@@ -16,6 +16,15 @@ Stage = Literal["first", "ensemble"]
 Reason = Literal["empty", "too_long", "unsupported_language"]
 
 
+class Sentence(TypedDict):
+    """`text[start:end]` of the comment as it came, in code points, and its scores when alone."""
+
+    start: int
+    end: int
+    flagged: bool
+    scores: dict[str, float]
+
+
 class Verdict(TypedDict):
     """An `unscored` verdict has a `reason`. Only for another language has it scores too."""
 
@@ -27,6 +36,7 @@ class Verdict(TypedDict):
     model: str
     policy: str
     reason: NotRequired[Reason]
+    sentences: NotRequired[list[Sentence]]
 
 
 class Sample(msgspec.Struct, frozen=True, kw_only=True):

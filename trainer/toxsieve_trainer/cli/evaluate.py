@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from toxsieve.errors import SettingsError
-from toxsieve.scoring.runtime import choose_hardware
+from toxsieve.scoring.onnx_runtime import OnnxRuntime
 from toxsieve.settings import ColumnSettings, LabelSettings, ModelSettings
 from toxsieve.snapshot.registry import Registry, open_snapshot
 from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     evaluation = evaluate(
         snapshot,
         loader.labelled([arguments.file]),
-        hardware=choose_hardware(settings.device),
+        runtime=OnnxRuntime(settings.device),
         resamples=arguments.resamples,
     )
     if arguments.json:

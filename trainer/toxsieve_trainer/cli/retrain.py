@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     RetrainSettings.add_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     model, settings = ModelSettings.resolve(arguments), RetrainSettings.resolve(arguments)
     sources = resolve_sources(arguments, arguments.replay)
     # As an exception, it lets the round delete its temporary files.
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
         started = time.monotonic()
         status = _reported(lambda: _round(sources, model, settings, arguments.dry_run), gateway)
         if not arguments.every:
-            sys.exit(status)
+            return status
         time.sleep(max(0, started + arguments.every - time.monotonic()))
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from toxsieve.errors import InputError, SettingsError
 from toxsieve.records import LABELS, TOXICITY
 from toxsieve.scoring.cascade import Cascade
+from toxsieve.scoring.onnx_runtime import OnnxRuntime
 from toxsieve.scoring.policy import PolicyFile
-from toxsieve.scoring.runtime import choose_hardware
 from toxsieve.settings import ColumnSettings, LabelSettings, ModelSettings
 from toxsieve.snapshot.registry import open_snapshot
 from toxsieve_trainer.calibrate import thresholds
@@ -75,7 +75,7 @@ def _scored(arguments: argparse.Namespace) -> Scored:
         raise InputError(f"{arguments.file} needs rows with and without {arguments.label}")
     targets = examples.targets[:, LABELS.index(arguments.label)]
     known = ~np.isnan(targets)
-    cascade = Cascade(snapshot, choose_hardware(settings.device))
+    cascade = Cascade(snapshot, OnnxRuntime(settings.device))
     chunks = in_chunks(lambda c: cascade.score(c, "ensemble")[0], examples.texts[known].tolist())
     scores = np.concatenate(chunks)[:, labels.index(arguments.label)]
     return Scored(scores, targets[known] >= CUT, np.ones(len(scores)))

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -126,8 +127,11 @@ def _rows(table: Table) -> Iterator[Row]:
 
 
 def _unescaped(row: Row) -> Row:
-    comment_id = unescape(row.id) if isinstance(row.id, str) else row.id
-    return row._replace(id=comment_id, text=row.text and unescape(row.text))
+    def plain(cell: Any) -> Any:
+        return unescape(cell) if isinstance(cell, str) else cell
+
+    cells = {name: plain(cell) for name, cell in row.cells.items()}
+    return Row(row.line, plain(row.id), plain(row.text), cells)
 
 
 def usable_text(text: str | None) -> str:

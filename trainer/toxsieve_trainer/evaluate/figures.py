@@ -9,7 +9,7 @@ from tqdm import trange
 
 from toxsieve.records import LABELS
 from toxsieve.scoring.cascade import Cascade, Mask, Scores
-from toxsieve.scoring.runtime import Hardware
+from toxsieve.scoring.runtime import Runtime
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Thresholds
 from toxsieve_trainer.data.examples import CUT, Examples
@@ -59,10 +59,10 @@ class Evaluation:
 
 
 def evaluate(
-    snapshot: Snapshot, examples: Examples, *, hardware: Hardware, resamples: int
+    snapshot: Snapshot, examples: Examples, *, runtime: Runtime, resamples: int
 ) -> Evaluation:
     scoring = snapshot.manifest.scoring
-    members = Cascade(snapshot, hardware).members
+    members = Cascade(snapshot, runtime).members
     logits = every_logit(members, examples.texts.tolist())
     scores = stage_scores(logits, scoring)
     ones = np.ones(len(examples))

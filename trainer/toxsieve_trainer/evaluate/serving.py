@@ -9,7 +9,8 @@ from tqdm import tqdm
 
 from toxsieve.scoring.cascade import Cascade, Mask, Scores, calibrated, distance
 from toxsieve.scoring.members import Members
-from toxsieve.scoring.parallel import in_parallel
+from toxsieve.scoring.onnx_runtime import CPU
+from toxsieve.scoring.parallel import in_parallel, usable_cores
 from toxsieve.scoring.policy import Policy, PolicyFile
 from toxsieve.scoring.runtime import Logits
 from toxsieve.snapshot.folder import Snapshot
@@ -27,7 +28,9 @@ def in_chunks(work: Callable[[list[str]], Result], texts: Sequence[str]) -> list
     """The work's result for each chunk of the texts, done on all cores with progress shown."""
     results = []
     with tqdm(total=len(texts), desc="scoring", unit=" rows", delay=3, mininterval=5) as bar:
-        for count, result in in_parallel(lambda chunk: (len(chunk), work(chunk)), texts, len):
+        for count, result in in_parallel(
+            lambda chunk: (len(chunk), work(chunk)), texts, len, usable_cores()
+        ):
             results.append(result)
             bar.update(count)
     return results
@@ -40,7 +43,7 @@ def every_logit(members: Members, texts: Sequence[str]) -> dict[str, Logits]:
 
 def served(snapshot: Snapshot, texts: Sequence[str]) -> Scores:
     """The toxicity of prepared texts, at the cost of the cascade alone."""
-    cascade, scoring = Cascade(snapshot, "cpu"), snapshot.manifest.scoring
+    cascade, scoring = Cascade(snapshot, CPU), snapshot.manifest.scoring
     policy = Policy(PolicyFile.read(None), scoring.thresholds, list(scoring.ensemble))
     chunks = in_chunks(lambda c: cascade.score(c, policy.limits([None] * len(c)))[0], texts)
     return np.concatenate(chunks)[:, 0]
@@ -73,7 +76,7 @@ class Verdicts:
 
 class Judge:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._members = Cascade(snapshot, "cpu").members
+        self._members = Cascade(snapshot, CPU).members
         self._scoring = snapshot.manifest.scoring
 
     def __call__(self, texts: Sequence[str]) -> Verdicts:

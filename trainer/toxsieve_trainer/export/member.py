@@ -13,6 +13,7 @@ import torch
 from toxsieve.errors import SnapshotError
 from toxsieve.records import LABELS
 from toxsieve.scoring.members import ENCODERS, Members, load_encoder
+from toxsieve.scoring.onnx_runtime import CPU
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Member
 from toxsieve.text import windows
@@ -105,7 +106,7 @@ def check(
     """Raises SnapshotError unless the member's CPU graph agrees with the model."""
     texts = texts[:_CHECKED_TEXTS]
     expected = replace(model, labels=LABELS).predict(texts, torch.device("cpu"), mixed=False)
-    found = Members({title: member}, files, "cpu", [title]).every_logit(texts)[title]
+    found = Members({title: member}, files, CPU, [title]).every_logit(texts)[title]
     difference = np.abs(found - expected).mean()
     finding = f"{title} differs from torch by {difference:.2g} in its logits"
     if not difference <= tolerance:
@@ -113,11 +114,15 @@ def check(
     log.info(finding)
 
 
+def restore_network(member: Member, files: Mapping[str, bytes]) -> torch.nn.Module:
+    network = build(msgspec.convert(member.architecture, Architecture))
+    weights.unpack((files[file] for file in member.weights), network)
+    return network
+
+
 def restore(snapshot: Snapshot, name: str) -> Model:
     """A snapshot's member in its trainable form."""
     member = snapshot.manifest.members[name]
+    network, encoder = restore_network(member, snapshot.files), load_encoder(member, snapshot.files)
     architecture: Architecture = msgspec.convert(member.architecture, Architecture)
-    network = build(architecture)
-    weights.unpack((snapshot.files[file] for file in member.weights), network)
-    encoder = load_encoder(member, snapshot.files)
     return Model(network, architecture, encoder, member.window, member.labels, restored=True)

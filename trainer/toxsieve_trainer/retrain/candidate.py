@@ -11,6 +11,7 @@ import numpy as np
 from toxsieve.records import TOXICITY
 from toxsieve.scoring.cascade import Scores, calibrated, log_odds
 from toxsieve.scoring.members import Members
+from toxsieve.scoring.onnx_runtime import CPU
 from toxsieve.scoring.runtime import Logits
 from toxsieve.settings.retrain import PseudoLabelMethod as Method
 from toxsieve.snapshot.manifest import Blend, Calibration, Scoring
@@ -48,7 +49,7 @@ def make_candidate(material: Material, method: Method, tuner: Tuner) -> Candidat
     files, scoring = dict(tuner.parent.files), parent.scoring
 
     def members() -> Members:
-        return Members(parent.members, files, "cpu", scoring.first_stage)
+        return Members(parent.members, files, CPU, scoring.first_stage)
 
     adapted_on = parent.training.get("adapted_on", 0)
     teacher = scoring.ensemble

@@ -3,7 +3,13 @@
 import argparse
 from pathlib import Path
 
-from toxsieve.settings import CascadeSettings, ColumnSettings, ModelSettings, OutputSettings
+from toxsieve.settings import (
+    CascadeSettings,
+    ColumnSettings,
+    ExplainSettings,
+    ModelSettings,
+    OutputSettings,
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="CSV, TSV, JSON Lines, Parquet or a text per line, plain or gzip; - for stdin.",
     )
-    for group in (OutputSettings, ColumnSettings, ModelSettings, CascadeSettings):
+    for group in (OutputSettings, ColumnSettings, ModelSettings, CascadeSettings, ExplainSettings):
         group.add_flags(parser)
 
 
@@ -25,6 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     columns = ColumnSettings.resolve(arguments)
     model = ModelSettings.resolve(arguments)
     cascade = CascadeSettings.resolve(arguments)
+    explain = ExplainSettings.resolve(arguments).explain
     output = Path(files.output) if files.output and files.output != "-" else None
     if output:
         refuse_input_as_output(arguments.file, output)
@@ -34,4 +41,6 @@ def run(arguments: argparse.Namespace) -> None:
         id_column=columns.id_column,
         input_format=columns.input_format,
     ) as table:
-        score_file(moderator_factory(model, cascade)(model.registry), table, output)
+        score_file(
+            moderator_factory(model, cascade)(model.registry), table, output, explain=explain
+        )

@@ -16,7 +16,9 @@ _Comment = tuple[CommentId, str, str | None]
 _QUIET_SECONDS = 2
 
 
-def score_file(moderator: Moderator, table: Table, output: Path | None = None) -> None:
+def score_file(
+    moderator: Moderator, table: Table, output: Path | None = None, *, explain: bool = False
+) -> None:
     """Writes a verdict for each row to `output`, or as JSON Lines to standard output."""
     comments = (
         (number if row.id is None else row.id, row.text or "", row.name("community"))
@@ -27,18 +29,18 @@ def score_file(moderator: Moderator, table: Table, output: Path | None = None) -
     with (
         open_output(output) as (stream, output_format),
         tqdm(
-            _score_in_bursts(moderator, comments, table),
+            _score_in_bursts(moderator, comments, table, explain),
             desc=table.name,
             unit=" rows",
             delay=_QUIET_SECONDS,
             disable=hide_progress,
         ) as verdicts,
     ):
-        write_verdicts(verdicts, stream, output_format, moderator.labels)
+        write_verdicts(verdicts, stream, output_format, moderator.labels, explain)
 
 
 def _score_in_bursts(
-    moderator: Moderator, comments: Iterator[_Comment], table: Table
+    moderator: Moderator, comments: Iterator[_Comment], table: Table, explain: bool
 ) -> Iterator[Verdict]:
     """Whenever a pipe runs dry, what has come so far is scored without waiting for a full chunk."""
 
@@ -48,5 +50,5 @@ def _score_in_bursts(
             yield comment
 
     for first in comments:
-        yield from moderator.stream(burst(first))
+        yield from moderator.stream(burst(first), explain=explain)
         sys.stdout.flush()

@@ -16,10 +16,19 @@ _ROW_GROUP_ROWS = 20_000
 
 
 def write_verdicts(
-    verdicts: Iterable[Verdict], stream: BinaryIO, output_format: Format, labels: Sequence[str]
+    verdicts: Iterable[Verdict],
+    stream: BinaryIO,
+    output_format: Format,
+    labels: Sequence[str],
+    explain: bool = False,
 ) -> None:
     columns = ["id", "flagged", "action", "reason", *labels, "stage", "model", "policy"]
     rows = ({**verdict, **(verdict["scores"] or {})} for verdict in verdicts)
+    if explain:
+        columns.append("sentences")
+        rows = (
+            r | {"sentences": msgspec.json.encode(r.get("sentences", [])).decode()} for r in rows
+        )
     match output_format:
         case "csv" | "tsv":
             _write_delimited(rows, stream, columns, "," if output_format == "csv" else "\t")

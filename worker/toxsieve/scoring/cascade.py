@@ -10,7 +10,7 @@ from toxsieve.errors import SnapshotError
 from toxsieve.records import LABELS, Stage
 from toxsieve.scoring.members import Members
 from toxsieve.scoring.policy import Limits
-from toxsieve.scoring.runtime import Hardware, Logits
+from toxsieve.scoring.runtime import Logits, Runtime
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Calibration
 from toxsieve.text.prepare import VERSION as TEXT_VERSION
@@ -22,7 +22,7 @@ _DECIMALS = 5
 
 
 class Cascade:
-    def __init__(self, snapshot: Snapshot, hardware: Hardware) -> None:
+    def __init__(self, snapshot: Snapshot, runtime: Runtime) -> None:
         manifest = snapshot.manifest
         if manifest.text_version != TEXT_VERSION:
             raise SnapshotError(
@@ -30,9 +30,7 @@ class Cascade:
                 f"toxsieve has {TEXT_VERSION}: upgrade toxsieve"
             )
         self._scoring = manifest.scoring
-        self.members = Members(
-            manifest.members, snapshot.files, hardware, self._scoring.first_stage
-        )
+        self.members = Members(manifest.members, snapshot.files, runtime, self._scoring.first_stage)
 
     def score(self, texts: Sequence[str], limits: Limits | Stage) -> tuple[Scores, Mask]:
         """Scores for prepared texts, a column for each label, and which texts escalated.

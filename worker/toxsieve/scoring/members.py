@@ -1,11 +1,12 @@
 """A snapshot's members, each giving raw logits for whole texts."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from toxsieve.records import LABELS
-from toxsieve.scoring.runtime import Hardware, Logits, Session
+from toxsieve.scoring.runtime import Logits, Runtime, run_within_memory
 from toxsieve.snapshot.manifest import EncoderKind, Member
 from toxsieve.text import windows
 from toxsieve.text.ngrams import NgramEncoder
@@ -31,13 +32,13 @@ class Members:
         self,
         members: Mapping[str, Member],
         files: Mapping[str, bytes],
-        hardware: Hardware,
+        runtime: Runtime,
         first: Sequence[str],
     ) -> None:
         self.first = list(first)
         self.later = [name for name in members if name not in first]
         self._members = members
-        self._sessions = {name: Session(each, files, hardware) for name, each in members.items()}
+        self._sessions = {name: runtime.open(each, files) for name, each in members.items()}
         by_encoder = {member.encoder: member for member in members.values()}
         self._encoders = {file: load_encoder(each, files) for file, each in by_encoder.items()}
 
@@ -51,7 +52,7 @@ class Members:
         for name in names:
             member, session = self._members[name], self._sessions[name]
             logits[name] = read_whole(
-                session.run,
+                partial(run_within_memory, session),
                 tokens[member.encoder],
                 self._encoders[member.encoder],
                 window=member.window,

@@ -10,12 +10,13 @@ from toxsieve.records import MAX_TEXT_CHARACTERS, Action, CommentId, Reason, Sta
 from toxsieve.scoring.cascade import Cascade
 from toxsieve.scoring.parallel import in_parallel, usable_cores
 from toxsieve.scoring.policy import Policy, PolicyFile, actions
-from toxsieve.scoring.runtime import choose_hardware
+from toxsieve.scoring.runtime import choose_runtime
 from toxsieve.settings import CascadeSettings, Device, ModelSettings
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.registry import open_snapshot
 from toxsieve.text.language import other_language
 from toxsieve.text.prepare import prepare
+from toxsieve.text.sentences import sentences
 
 # An id and a text, and perhaps a community.
 Comment = tuple[CommentId, str] | tuple[CommentId, str, str | None]
@@ -29,10 +30,12 @@ class Moderator:
         registry: str | Path | Snapshot | None = None,
         *,
         device: Device = "auto",
+        runtime: str = "onnx",
         full_ensemble: bool = False,
         policy: str | Path | PolicyFile | None = None,
     ) -> None:
-        self.device = choose_hardware(device)
+        chosen = choose_runtime(runtime, device)
+        self.device = chosen.hardware
         rules = policy if isinstance(policy, PolicyFile) else PolicyFile.read(policy)
         snapshot = registry if isinstance(registry, Snapshot) else open_snapshot(registry)
         scoring = snapshot.manifest.scoring
@@ -40,9 +43,10 @@ class Moderator:
         self.labels = tuple(scoring.ensemble)
         self.languages = tuple(snapshot.manifest.languages)
         self.base_rate = scoring.base_rate
-        self.threads = usable_cores()
+        # With a GPU, one thread tokenises while another waits for it.
+        self.threads = max(usable_cores(), 2 if self.device == "cuda" else 1)
         self._policy = Policy(rules, scoring.thresholds, self.labels)
-        self._cascade = Cascade(snapshot, self.device)
+        self._cascade = Cascade(snapshot, chosen)
         self._full_ensemble = full_ensemble
         # A member that cannot run should fail now, not at the first comment that escalates.
         self.toxicity(["A comment to warm up on."], "ensemble")
@@ -53,22 +57,28 @@ class Moderator:
         ids: Iterable[CommentId] | None = None,
         *,
         community: str | None = None,
+        explain: bool = False,
     ) -> list[Verdict]:
         """One verdict for each text, in order. Without `ids`, the ids count from 0."""
         texts = [texts] if isinstance(texts, str) else list(texts)
         ids = list(range(len(texts)) if ids is None else ids)
         if len(ids) != len(texts):
             raise InputError(f"there are {len(ids)} ids for {len(texts)} texts")
-        return list(self.stream(zip(ids, texts, [community] * len(ids), strict=True)))
+        comments = zip(ids, texts, [community] * len(ids), strict=True)
+        return list(self.stream(comments, explain=explain))
 
-    def stream(self, comments: Iterable[Comment]) -> Iterator[Verdict]:
+    def stream(self, comments: Iterable[Comment], *, explain: bool = False) -> Iterator[Verdict]:
         """Verdicts for (id, text) or (id, text, community), in order and in flat memory."""
 
         def score_chunk(chunk: list[Comment]) -> list[Verdict]:
             communities = [each[2] if len(each) == 3 else None for each in chunk]
-            return self.score_batch([c[1] for c in chunk], [c[0] for c in chunk], communities)
+            texts = [each[1] for each in chunk]
+            verdicts = self.score_batch(texts, [each[0] for each in chunk], communities)
+            if explain:
+                self.explain(verdicts, texts, communities)
+            return verdicts
 
-        for verdicts in in_parallel(score_chunk, comments, _text_length):
+        for verdicts in in_parallel(score_chunk, comments, _text_length, self.threads):
             yield from verdicts
 
     def toxicity(self, texts: Sequence[str], stage: Stage) -> list[float]:
@@ -95,6 +105,26 @@ class Moderator:
             else self._unscored(comment_id, "too_long" if text is None else "empty")
             for comment_id, text in zip(ids, prepared, strict=True)
         ]
+
+    def explain(
+        self, verdicts: Sequence[Verdict], texts: Sequence[str], communities: Sequence[str | None]
+    ) -> None:
+        """Adds `sentences` to each of the texts' verdicts that has scores."""
+        parts = []
+        for verdict, text, community in zip(verdicts, texts, communities, strict=True):
+            if verdict["scores"] is not None:
+                verdict["sentences"] = []
+                parts += [(verdict, span, text, community) for span in sentences(text)]
+        alone = self.score_batch(
+            [text[start:end] for _, (start, end), text, _ in parts],
+            range(len(parts)),
+            [community for *_, community in parts],
+        )
+        for (verdict, (start, end), *_), own in zip(parts, alone, strict=True):
+            if own["scores"] is not None:
+                verdict["sentences"].append(
+                    {"start": start, "end": end, "flagged": own["flagged"], "scores": own["scores"]}
+                )
 
     def _scored(
         self, comment_id: CommentId, text: str, action: Action, scores: list[float], escalated: bool
@@ -136,6 +166,7 @@ def moderator_factory(
     return partial(
         Moderator,
         device=model.device,
+        runtime=cascade.runtime,
         full_ensemble=cascade.full_ensemble,
         policy=PolicyFile.read(cascade.policy),
     )

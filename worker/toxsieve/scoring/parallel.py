@@ -29,7 +29,10 @@ def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
 
 
 def in_parallel(
-    work: Callable[[list[Item]], Result], items: Iterable[Item], length: Callable[[Item], int]
+    work: Callable[[list[Item]], Result],
+    items: Iterable[Item],
+    length: Callable[[Item], int],
+    threads: int,
 ) -> Iterator[Result]:
     """The work's result for each chunk of the items. `length` gives an item's characters."""
     chunks = _chunks(items, length)
@@ -37,7 +40,6 @@ def in_parallel(
     if len(first_two) < 2:  # Starting threads would cost a short call more than it saves.
         yield from map(work, first_two)
         return
-    threads = usable_cores()
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for chunk in chain(first_two, chunks):

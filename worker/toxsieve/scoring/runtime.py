@@ -1,10 +1,11 @@
-"""Runs one member's network on ONNX Runtime."""
+"""What runs a member's network: the small interface, and the choice of runtime and device."""
 
+import logging
 from collections.abc import Mapping
-from typing import Literal, get_args
+from importlib.metadata import entry_points
+from typing import Literal, Protocol, get_args
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from toxsieve.errors import SettingsError
@@ -12,55 +13,60 @@ from toxsieve.settings import Device
 from toxsieve.snapshot.manifest import Member
 from toxsieve.text.windows import Inputs
 
+log = logging.getLogger(__name__)
+
 Logits = NDArray[np.float32]
 Hardware = Literal["cpu", "cuda"]
 
-_CUDA = "CUDAExecutionProvider"
 _TOKEN_BUDGET = {"cpu": 2_048, "cuda": 65_536}
 _NGRAMS_FOR_A_TOKEN = 16
-_ERRORS_ONLY = 3
 
 
-def choose_hardware(device: Device) -> Hardware:
-    if device not in get_args(Device):
-        raise SettingsError(f"the device must be auto, cpu or cuda, not {device!r}")
-    installed = _CUDA in onnxruntime.get_available_providers()
-    if device == "cuda" and not installed:
-        raise SettingsError("the device cuda needs onnxruntime-gpu in place of onnxruntime")
-    return "cuda" if installed and device != "cpu" else "cpu"
+class Session(Protocol):
+    """One member's network. Several threads may call it at once."""
 
-
-class Session:
-    """Uses one core, on the calling thread. Several threads may call it at once."""
-
-    def __init__(self, member: Member, files: Mapping[str, bytes], hardware: Hardware) -> None:
-        graph = files[member.gpu_graph if hardware == "cuda" else member.cpu_graph]
-        weights = {name: files[name] for name in member.weights}
-        provider = _CUDA if hardware == "cuda" else "CPUExecutionProvider"
-        self._session = open_graph(graph, weights, provider)
-        # One window at a time keeps neighbours out of the int8 scale, and costs a CPU little.
-        alone = member.quantised and hardware == "cpu"
-        self.token_budget = 1 if alone else _TOKEN_BUDGET[hardware]
-        if member.encoder_kind == "ngrams":
-            self.token_budget *= _NGRAMS_FOR_A_TOKEN
+    # The padded tokens that one call should have at most.
+    token_budget: int
 
     def run(self, inputs: Inputs) -> Logits:
-        logits: Logits = self._session.run(None, inputs)[0]
-        return logits
+        """Raises MemoryError if the batch does not fit."""
 
 
-def open_graph(
-    graph: bytes, weights: Mapping[str, bytes], provider: str
-) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = _ERRORS_ONLY
-    options.add_external_initializers_from_files_in_memory(
-        list(weights), list(weights.values()), [len(content) for content in weights.values()]
-    )
-    session = onnxruntime.InferenceSession(graph, options, [provider])
-    # ONNX Runtime would carry on with the CPU without a word.
-    session.disable_fallback()
-    if provider not in session.get_providers():
-        raise SettingsError("CUDA did not start: mend the driver, or choose the device cpu")
-    return session
+class Runtime(Protocol):
+    @property
+    def hardware(self) -> Hardware: ...
+
+    def open(self, member: Member, files: Mapping[str, bytes]) -> Session: ...
+
+
+def choose_runtime(name: str, device: Device) -> Runtime:
+    """Runtimes are entry points, so that the one in torch can live with the trainer."""
+    if device not in get_args(Device):
+        raise SettingsError(f"the device must be auto, cpu or cuda, not {device!r}")
+    known = entry_points(group="toxsieve.runtimes")
+    if name not in known.names:
+        raise SettingsError(f"the runtime must be {' or '.join(sorted(known.names))}, not {name!r}")
+    try:
+        runtime: Runtime = known[name].load()(device)
+    except ImportError as error:
+        raise SettingsError(
+            f"the runtime {name} needs {error.name}: pip install '.[train]'"
+        ) from None
+    return runtime
+
+
+def token_budget(member: Member, hardware: Hardware) -> int:
+    return _TOKEN_BUDGET[hardware] * (_NGRAMS_FOR_A_TOKEN if member.encoder_kind == "ngrams" else 1)
+
+
+def run_within_memory(session: Session, inputs: Inputs) -> Logits:
+    """Halves a batch that does not fit, and keeps later batches to the size that did."""
+    try:
+        return session.run(inputs)
+    except MemoryError:
+        if not (half := len(inputs["ids"]) // 2):
+            raise
+    session.token_budget = min(session.token_budget, inputs["ids"].size // 2)
+    log.warning("Out of memory; batches now hold %d tokens", session.token_budget)
+    halves = ({k: v[rows] for k, v in inputs.items()} for rows in (np.s_[:half], np.s_[half:]))
+    return np.concatenate([run_within_memory(session, each) for each in halves])

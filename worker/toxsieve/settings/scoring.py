@@ -18,7 +18,16 @@ class ModelSettings(RegistrySettings, frozen=True, kw_only=True):
     device: Annotated[Device, Meta(description="Where models run: auto, cpu or cuda.")] = "auto"
 
 
+class ExplainSettings(Settings, frozen=True, kw_only=True):
+    explain: Annotated[
+        bool, Meta(description="Add each sentence's scores; in the worker, to flagged verdicts.")
+    ] = False
+
+
 class CascadeSettings(Settings, frozen=True, kw_only=True):
+    runtime: Annotated[
+        str, Meta(description="What runs the networks: onnx, or torch with the train extra.")
+    ] = "onnx"
     full_ensemble: Annotated[
         bool, Meta(description="Send every comment to every member, not only the unsure ones.")
     ] = False

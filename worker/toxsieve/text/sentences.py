@@ -1,0 +1,24 @@
+"""Finds the sentences of a comment as it was written, before any preparation."""
+
+import re
+
+MOST_SENTENCES = 200
+
+# A stop after a lone letter or a title is an initial, or a word spelled out, and ends nothing.
+_GAP = re.compile(
+    r"(?<!\b\w)(?<!\b[DM]r)(?<!\bMrs)(?<!\bMs)(?<![.!?…])[.!?…]++[\"'”’)]*+(?P<space>\s+)"
+    r"|[。！？](?P<none>\s*)|(?P<lines>\n\s*)"
+)
+
+
+def sentences(text: str) -> list[tuple[int, int]]:
+    """The start and end of each, in characters. Past MOST_SENTENCES, neighbours share a span."""
+    gaps = [gap.span(gap.lastgroup or 0) for gap in _GAP.finditer(text)]
+    gaps = gaps[:: -(-(len(gaps) + 1) // MOST_SENTENCES)][: MOST_SENTENCES - 1]
+    edges = [0, *(edge for gap in gaps for edge in gap), len(text)]
+    spans = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        if written := text[start:end].strip():
+            start = text.index(written[0], start)
+            spans.append((start, start + len(written)))
+    return spans
