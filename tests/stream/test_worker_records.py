@@ -74,6 +74,14 @@ def test_unreadable_records_are_dead_lettered_and_their_neighbours_scored(deploy
     assert "secret" not in worker.log() + worker.metrics_page()
 
 
+def test_flagged_verdicts_can_be_explained(deployment):
+    deployment.send([comment(0, "Nice map. You are a stupid idiot."), comment(1, "Nice map.")])
+    deployment.drain(deployment.start_worker("--explain"))
+    rude, kind = sorted(deployment.verdicts(), key=lambda verdict: verdict["id"])
+    assert [(s["start"], s["flagged"]) for s in rude["sentences"]] == [(0, False), (10, True)]
+    assert "sentences" not in kind
+
+
 def test_dotted_fields_and_only_flagged(deployment):
     texts = {"kind": KIND, "rude": RUDE, "empty": ""}
     deployment.send(

@@ -5,6 +5,9 @@ from msgspec import Meta
 from toxsieve.settings.base import Settings
 
 Device = Literal["auto", "cpu", "cuda"]
+Explain = Annotated[
+    bool, Meta(description="Add each sentence's scores; in the worker, to flagged verdicts.")
+]
 
 
 class RegistrySettings(Settings, frozen=True, kw_only=True):
@@ -19,9 +22,7 @@ class ModelSettings(RegistrySettings, frozen=True, kw_only=True):
 
 
 class ExplainSettings(Settings, frozen=True, kw_only=True):
-    explain: Annotated[
-        bool, Meta(description="Add each sentence's scores; in the worker, to flagged verdicts.")
-    ] = False
+    explain: Explain = False
 
 
 class CascadeSettings(Settings, frozen=True, kw_only=True):

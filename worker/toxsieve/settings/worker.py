@@ -4,6 +4,7 @@ from msgspec import Meta
 
 from toxsieve.errors import SettingsError
 from toxsieve.settings.broker import BROKERS, Addresses, BrokerSettings, Topic
+from toxsieve.settings.scoring import Explain
 from toxsieve.settings.secrets import FROM_VARIABLE
 
 DottedPath = Annotated[str, Meta(pattern=r"^[^.]+(\.[^.]+)*$")]
@@ -63,6 +64,7 @@ class WorkerSettings(BrokerSettings, frozen=True, kw_only=True):
     sample_rate: Annotated[
         float, Meta(gt=0, le=1e6, description="Most samples a second, half of each kind.")
     ] = 5
+    explain: Explain = False
     only_flagged: Annotated[bool, Meta(description="Publish every verdict but `allow`.")] = False
     metrics_port: Annotated[
         Port | None, Meta(description="Port for /metrics, /healthz and /readyz; 0 picks one.")

@@ -45,6 +45,7 @@ class Judge:
         self._draw = draw
         self._decoder = CommentDecoder(settings)
         self._only_flagged = settings.only_flagged
+        self._explain = settings.explain
 
     def judge(self, records: Sequence[ConsumerRecord]) -> Outcome:
         """Raises SchemasUnavailable if it should be called again later."""
@@ -59,6 +60,8 @@ class Judge:
             if verdict is None:
                 outcome.dead_letters.append((record, "model_error"))
                 continue
+            if self._explain and verdict["flagged"]:
+                serving.moderator.explain([verdict], [comment.text], [comment.community])
             outcome.verdicts.append(verdict)
             if not (self._only_flagged and verdict["action"] == "allow"):
                 outcome.encoded[record.partition].append((record.key, _encode(verdict)))
