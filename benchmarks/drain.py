@@ -1,20 +1,18 @@
-"""Times a worker as it drains a backlog from real Kafka."""
+"""Times workers as they drain a backlog from real Kafka."""
 
 import json
+import re
+import signal
+import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from tests.support.client import Client
-from tests.support.kafka import real_kafka
-from tests.support.worker import Deployment, Worker, comment
+from benchmarks.rig import report, site, wait_for_commits
+from tests.support.worker import TOXSIEVE, Worker, comment
 
-# Seldom, because asking takes time from the cores under test.
-POLL_SECONDS = 2
+Program = Sequence[object]
 
 
 @dataclass(frozen=True)
@@ -26,31 +24,34 @@ class Drained:
     repeated: int
     model: str
 
+    def require_every_id_once(self) -> None:
+        report("Ids", f"{self.missing} missing, {self.repeated} repeated")
+        if self.missing or self.repeated:
+            sys.exit("The ids out are not the ids in.")
 
-def drain(texts: Sequence[str], backlog: int, partitions: int, flags: Sequence[str]) -> Drained:
-    with (
-        real_kafka() as address,
-        TemporaryDirectory() as folder,
-        closing(Deployment(Client(address), Path(folder))) as deployment,
-    ):
-        client = deployment.client
-        client.create_topic(deployment.comments, partitions)
-        # The broker stamps each verdict, so that the worker's clock is not what stops the watch.
-        client.create_topic(
-            deployment.flags, partitions, {"message.timestamp.type": "LogAppendTime"}
-        )
+
+def drain(
+    texts: Sequence[str],
+    backlog: int,
+    partitions: int,
+    flags: Sequence[str],
+    programs: Sequence[Program] = ((TOXSIEVE,),),
+) -> Drained:
+    """Starts a worker for each program, all in one group."""
+    with site(partitions) as (deployment, _, _):
+        # They wait, frozen, with their partitions, so that starting and joining are not timed.
+        flags = ["--session-timeout-ms=600000", *flags]
+        workers = [deployment.start_worker(*flags, program=program) for program in programs]
+        _wait_for_shares(workers, partitions)
+        _signal(workers, signal.SIGSTOP)
         deployment.send(comment(n, texts[n % len(texts)], b"%d" % n) for n in range(backlog))
-
-        worker = deployment.start_worker(*flags)
-        # The watch starts when the worker has its partitions, before its first fetch.
-        worker.wait_for_log(r"Reading \d+ partitions")
-        started = worker.last_logged_at()
-        _wait_for_commits(deployment, worker, backlog)
-        peak_bytes = worker.peak_memory()
-        worker.terminate()
+        started = time.time()
+        _signal(workers, signal.SIGCONT)
+        wait_for_commits(deployment, workers[0])
+        peak_bytes = max(worker.peak_memory() for worker in workers)
 
         ids, stages, finished = Counter(), Counter(), started
-        for message in client.read(deployment.flags):
+        for message in deployment.client.read(deployment.flags):
             verdict = json.loads(message.value())
             ids[verdict["id"]] += 1
             stages[verdict["stage"]] += 1
@@ -65,10 +66,17 @@ def drain(texts: Sequence[str], backlog: int, partitions: int, flags: Sequence[s
     )
 
 
-def _wait_for_commits(deployment: Deployment, worker: Worker, backlog: int) -> None:
-    """Fails on a stall, however long the whole backlog takes."""
-    committed = 0
-    while committed < backlog:
-        time.sleep(POLL_SECONDS)
-        worker.wait_until(lambda done=committed: deployment.committed() > done, "the next commit")
-        committed = deployment.committed()
+def _wait_for_shares(workers: Sequence[Worker], partitions: int) -> None:
+    def held(worker: Worker) -> int:
+        return int(["0", *re.findall(r"Reading (\d+) partitions", worker.log())][-1])
+
+    def shared() -> bool:
+        return all(map(held, workers)) and sum(map(held, workers)) == partitions
+
+    workers[-1].wait_until(shared, "the partitions were shared")
+    time.sleep(1)  # For each to find its offsets.
+
+
+def _signal(workers: Sequence[Worker], number: int) -> None:
+    for worker in workers:
+        worker.process.send_signal(number)

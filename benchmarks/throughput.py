@@ -6,12 +6,10 @@ The worker has its default settings, but for any of its flags that you add, such
 
 import argparse
 import random
-import sys
 
 from benchmarks.drain import drain
-from toxsieve.errors import ToxsieveError
+from benchmarks.rig import read_texts, report
 from toxsieve.scoring.parallel import usable_cores
-from toxsieve.tables import open_table
 
 
 def main() -> None:
@@ -23,11 +21,7 @@ def main() -> None:
         "--peer-comments", type=int, default=1000, help="The peer's random sample; 0 skips it."
     )
     arguments, worker_flags = parser.parse_known_args()
-    try:
-        with open_table(arguments.file) as table:
-            texts = [row.text for row in table if row.text][: arguments.backlog]
-    except ToxsieveError as error:
-        sys.exit(str(error))
+    texts = read_texts(arguments.file)[: arguments.backlog]
     cores = usable_cores()
     mean_length = sum(map(len, texts)) / len(texts)
     report("Comments", f"{len(texts):,} of {mean_length:.0f} characters on average")
@@ -39,9 +33,7 @@ def main() -> None:
     report("Worker", f"{rate:,.0f} a second ({arguments.backlog:,} in {drained.seconds:.1f} s)")
     report("Escalated", f"{drained.escalated_share:.1%}")
     report("Peak memory", f"{drained.peak_bytes / 1e6:.0f} MB")
-    report("Ids", f"{drained.missing} missing, {drained.repeated} repeated")
-    if drained.missing or drained.repeated:
-        sys.exit("The ids out are not the ids in.")
+    drained.require_every_id_once()
 
     if arguments.peer_comments:
         # Imported here so that the drain alone needs no torch.
@@ -51,10 +43,6 @@ def main() -> None:
         peer = peer_rate(sample, cores)
         report("Peer", f"{peer:.1f} a second ({MODEL} on {len(sample):,} of those comments)")
         report("Ratio", f"{rate / peer:.0f} times the peer")
-
-
-def report(name: str, value: str) -> None:
-    print(f"{name:<12} {value}", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from functools import wraps
 from typing import Any
 
 from confluent_kafka import (
@@ -17,6 +18,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
 
 PATIENCE_SECONDS = 180
+ANSWER_SECONDS = 4
 
 KeyAndValue = tuple[bytes | None, bytes | None]
 
@@ -27,6 +29,23 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError(f"gave up waiting for {what}")
         time.sleep(0.1)
+
+
+def retried(question: Callable[..., Any]) -> Callable[..., Any]:
+    """librdkafka would wait out its timeout on a broker that is dead, or no longer leads."""
+
+    @wraps(question)
+    def ask(*arguments: Any) -> Any:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return question(*arguments)
+            except KafkaException:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+
+    return ask
 
 
 class Client:
@@ -40,9 +59,10 @@ class Client:
         self.admin.create_topics([wanted])[topic].result(PATIENCE_SECONDS)
         wait_until(lambda: topic in self.topics(), f"the topic {topic}")
 
+    @retried
     def topics(self) -> dict[str, int]:
         """Each topic's number of partitions."""
-        topics = self.admin.list_topics(timeout=PATIENCE_SECONDS).topics
+        topics = self.admin.list_topics(timeout=ANSWER_SECONDS).topics
         return {name: len(topic.partitions) for name, topic in topics.items()}
 
     def topic_config(self, topic: str) -> dict[str, str]:
@@ -83,29 +103,23 @@ class Client:
                 message = consumer.poll(PATIENCE_SECONDS)
                 if message is None:
                     raise TimeoutError(f"gave up reading {topic}")
-                if message.error():  # The end of a partition.
-                    unread = [p for p in unread if p.partition != message.partition()]
-                else:
+                if not message.error():
                     yield message
+                elif message.error().code() == KafkaError._PARTITION_EOF:
+                    unread = [p for p in unread if p.partition != message.partition()]
 
+    @retried
     def size(self, topic: str) -> int:
         with closing(self._consumer("reader")) as consumer:
-            return sum(self._end(consumer, partition) for partition in self._partitions(topic))
+            partitions = self._partitions(topic)
+            return sum(consumer.get_watermark_offsets(p, ANSWER_SECONDS)[1] for p in partitions)
 
+    @retried
     def committed(self, group: str, topic: str) -> int:
         """How many of the topic's records the group has committed."""
         with closing(self._consumer(group)) as consumer:
-            partitions = consumer.committed(self._partitions(topic), PATIENCE_SECONDS)
+            partitions = consumer.committed(self._partitions(topic), ANSWER_SECONDS)
         return sum(max(partition.offset, 0) for partition in partitions)
-
-    def _end(self, consumer: Consumer, partition: TopicPartition) -> int:
-        try:
-            return consumer.get_watermark_offsets(partition, PATIENCE_SECONDS)[1]
-        except KafkaException as error:
-            # A topic is listed a moment before the broker takes the lead of its partitions.
-            if error.args[0].code() != KafkaError.NOT_LEADER_FOR_PARTITION:
-                raise
-            return 0
 
     def _partitions(self, topic: str) -> list[TopicPartition]:
         return [TopicPartition(topic, number) for number in range(self.topics().get(topic, 0))]

@@ -3,12 +3,13 @@
 import asyncio
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
 from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
 from aiokafka.helpers import create_ssl_context
+from aiokafka.protocol.metadata import MetadataRequest
 
 from toxsieve.errors import BrokerError, SettingsError
 from toxsieve.settings import BrokerSettings
@@ -53,7 +54,8 @@ async def _diagnose(settings: BrokerSettings) -> str:
     host, port, _ = collect_hosts(connection(settings)["bootstrap_servers"], randomize=False)[0]
     try:
         async with asyncio.timeout(_DIAGNOSE_SECONDS):
-            (await create_conn(host, port, **_security(settings))).close()
+            with closing(await create_conn(host, port, **_security(settings))) as probe:
+                await probe.send(MetadataRequest([]))
     except ssl.SSLCertVerificationError as error:
         return f"its certificate is not trusted ({error.verify_message}): check --tls-ca-file"
     except UnsupportedSaslMechanismError:

@@ -1,10 +1,11 @@
 """Keeps the registry's live snapshot loaded, for any server that runs for long."""
 
+import ctypes
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from prometheus_client import Counter, Gauge, Info
@@ -51,7 +52,12 @@ class LiveModel:
         stopped = threading.Event()
 
         def watch() -> None:
+            settled = self._live_id
             while not stopped.wait(POLL_SECONDS):
+                # By now the batches that held the model before the last swap have finished.
+                if settled != self._live_id:
+                    _return_freed_memory()
+                    settled = self._live_id
                 self.refresh()
 
         threading.Thread(target=watch, name="registry", daemon=True).start()
@@ -105,3 +111,9 @@ class LiveModel:
             model = self.serving.manifest.id
             log.error("Model %s serves on: %s", model, cause, extra={"event": outcome})
         self._complaint = cause
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what an old model has freed, in holes that the next one does not quite fit."""
+    with suppress(AttributeError, OSError, TypeError):  # Other C libraries have no such call.
+        ctypes.CDLL(None).malloc_trim(0)

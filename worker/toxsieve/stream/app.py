@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 
 import faust
 from aiokafka.errors import KafkaError
-from faust.app import BootStrategy
 
 from toxsieve.errors import BrokerError
 from toxsieve.scoring.live import LiveModel
@@ -34,7 +33,7 @@ class ChannelApp(faust.App):
 
     logger = logging.getLogger("faust")
 
-    class BootStrategy(BootStrategy):
+    class BootStrategy(faust.app.BootStrategy):
         enable_kafka = False
         enable_web = False
         enable_sensors = False

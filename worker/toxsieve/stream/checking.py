@@ -90,7 +90,8 @@ class Checks:
 
     def _exist_or_can_be_made(self, wanted: Sequence[NewTopic]) -> str:
         missing = [topic for topic in wanted if topic.name not in self._existing]
-        if missing and self._ask(topics.has_controller):
+        can_create = self._ask(topics.has_controller)
+        if missing and can_create:
             answer = self._ask(lambda admin: admin.create_topics(missing, validate_only=True))
             for name, code, *_ in answer.topic_errors:
                 if code:

@@ -78,7 +78,7 @@ async def position_now(consumer: AIOKafkaConsumer, partition: TopicPartition) ->
     try:
         async with asyncio.timeout(0):
             return int(await consumer.position(partition))
-    except TimeoutError:
+    except (KafkaError, TimeoutError):  # A lasting fault reaches `take` too.
         return None
 
 

@@ -58,7 +58,7 @@ def serve_status(host: str, port: int, health: Health) -> None:
     class Server(ThreadingHTTPServer):
         address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
 
-        def handle_error(self, *_: object) -> None:  # type: ignore[override]
+        def handle_error(self, *_: object) -> None:
             log.debug("A status request failed", exc_info=True)  # As when a prober hangs up.
 
     try:

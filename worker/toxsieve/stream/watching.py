@@ -10,9 +10,11 @@ from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import KafkaError
 
 from toxsieve.errors import BrokerError
+from toxsieve.kafka import connected
 from toxsieve.settings import WorkerSettings
 from toxsieve.stream import metrics
 from toxsieve.stream.capacity import Capacity
+from toxsieve.stream.clients import admin_client
 from toxsieve.stream.offsets import Offsets
 from toxsieve.stream.publishing import Publisher
 from toxsieve.stream.status import Health
@@ -25,28 +27,46 @@ ANSWER_SECONDS = 10
 
 async def watch_connection(settings: WorkerSettings, publisher: Publisher) -> NoReturn:
     """The clients retry without end, so an outage or a broken topic would otherwise be silent."""
-    reachable_since: float | None = time.monotonic()
+    was_reachable, since = True, time.monotonic()
     while True:
-        metrics.KAFKA_REACHABLE.set(reachable_since is not None)
+        metrics.KAFKA_REACHABLE.set(was_reachable)
         await asyncio.sleep(CHECK_EVERY_SECONDS)
-        reachable = False
-        with suppress(TimeoutError):
-            reachable = await asyncio.wait_for(publisher.reaches_kafka(), ANSWER_SECONDS)
-        now = time.monotonic()
-        if not reachable:
-            if reachable_since is not None:
-                message = "Cannot reach Kafka at %s; still trying"
-                log.warning(message, settings.brokers, extra={"event": "kafka_lost"})
-            reachable_since = None
-        elif reachable_since is None:
-            log.info("Kafka is back", extra={"event": "kafka_back"})
-            reachable_since = now
-        elif now - max(reachable_since, publisher.waiting_since() or now) > settings.stall_seconds:
-            raise BrokerError(
-                f"Kafka answers, but has not confirmed a write for {settings.stall_seconds} "
-                f"seconds: check the leaders and in-sync replicas of '{settings.output_topic}' "
-                f"and '{settings.dead_letter_topic}'"
-            )
+        reachable, now = await _reaches_kafka(publisher), time.monotonic()
+        if reachable != was_reachable:
+            was_reachable, since = reachable, now
+            _report(settings, reachable)
+        elif reachable:
+            if now - max(since, publisher.waiting_since() or now) > settings.stall_seconds:
+                raise BrokerError(
+                    f"Kafka answers, but has not confirmed a write for {settings.stall_seconds} "
+                    f"seconds: check the leaders and in-sync replicas of "
+                    f"'{settings.output_topic}' and '{settings.dead_letter_topic}'"
+                )
+        elif now - since > settings.stall_seconds and await _brokers_moved(settings, publisher):
+            raise BrokerError("Kafka's brokers have new addresses: start the worker again")
+
+
+async def _reaches_kafka(publisher: Publisher) -> bool:
+    with suppress(TimeoutError):
+        return await asyncio.wait_for(publisher.reaches_kafka(), ANSWER_SECONDS)
+    return False
+
+
+async def _brokers_moved(settings: WorkerSettings, publisher: Publisher) -> bool:
+    """The clients only ever try the brokers that they last knew, not --brokers."""
+    with suppress(BrokerError):
+        async with connected(admin_client(settings), settings) as admin:
+            brokers = (await admin.describe_cluster())["brokers"]
+        return bool(brokers) and not await _reaches_kafka(publisher)
+    return False
+
+
+def _report(settings: WorkerSettings, reachable: bool) -> None:
+    if reachable:
+        log.info("Kafka is back", extra={"event": "kafka_back"})
+    else:
+        fields = {"event": "kafka_lost"}
+        log.warning("Cannot reach Kafka at %s; still trying", settings.brokers, extra=fields)
 
 
 class LagWatch:
