@@ -15,6 +15,7 @@ import msgspec
 import numpy as np
 import torch
 
+from toxsieve.scoring.onnx_runtime import CPU
 from toxsieve.settings import ColumnSettings, LabelSettings
 from toxsieve_trainer.data.load import Loader
 from toxsieve_trainer.data.split import split
@@ -75,7 +76,7 @@ def main() -> None:
         rows = split(data, recipe.validation_share)
         snapshot = train(recipe, *rows, checkpoints=arguments.work, device=torch.device("cpu"))
         on_news, on_identity = (
-            evaluate(snapshot, each, hardware="cpu", resamples=0) for each in (news, identity)
+            evaluate(snapshot, each, runtime=CPU, resamples=0) for each in (news, identity)
         )
         review = snapshot.manifest.scoring.thresholds.review
         traffic = Scored(on_news.toxicity[CASCADE].scores, news.toxic, as_traffic)

@@ -44,6 +44,7 @@ def test_the_strictest_label_decides_and_a_community_inherits(policy):
 
 def test_raising_review_past_block_blocks_nothing_below_it(policy):
     assert decide(policy("toxicity.review = 0.95"), [0.9, 0], [0.96, 0]) == ["allow", "block"]
+    assert decide(policy('toxicity.review = "never"'), [0.5, 0], [0.9, 0]) == ["allow", "block"]
 
 
 @pytest.mark.parametrize(

@@ -46,11 +46,14 @@ def fit_calibration(
     return calibration
 
 
-def refit(blend: Blend, logits: Mapping[str, Logits], targets: Scores | Mask) -> Blend:
-    """A new slope and bias for a toxicity blend, which keeps its ratio. Targets may be soft."""
+def refit(blend: Blend, logits: Mapping[str, Logits], targets: Scores, trust: float) -> Blend:
+    """A new slope and bias for a toxicity blend, which keeps its ratio.
+
+    `trust` is how strongly the fit is held to the old ones. Targets may be soft.
+    """
     each = np.column_stack([logits[name][:, 0] for name in blend.weights])
     inputs = each @ np.array(list(blend.weights.values())) + blend.bias
-    (slope,), shift = _regress(inputs[:, None], targets, np.ones(len(targets)))
+    (slope,), shift = _regress(inputs[:, None], targets, np.full(len(targets), 1 / trust))
     weights = {name: float(slope * weight) for name, weight in blend.weights.items()}
     return Blend(weights, float(slope * blend.bias + shift))
 

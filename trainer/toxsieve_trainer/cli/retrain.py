@@ -104,6 +104,9 @@ def _reported(one_round: Callable[[], "Result"], gateway: str | None) -> int:
     except (ToxsieveError, OSError) as error:
         print(f"trainer: {error}", file=sys.stderr)
         result = Result("failed", str(error))
+    except Exception as error:  # Such as memory running out. The schedule must go on.
+        log.exception("the round failed")
+        result = Result("failed", repr(error))
     metrics.record(result, time.monotonic() - started)
     if gateway:
         try:

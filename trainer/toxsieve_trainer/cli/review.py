@@ -41,5 +41,6 @@ def run(arguments: argparse.Namespace) -> None:
     # The byte-order mark tells spreadsheets that the file is UTF-8.
     with output.open("x", encoding="utf-8-sig", errors="replace", newline="") as file:
         count = write_review(rows, snapshot, arguments.count, file)
+    print(f"Used the registry {location}." if location else "No --registry: nothing is forgotten.")
     print(f"Wrote {count:,} comments to {output}. Fill in `toxic` with 1 or 0, then pass it to")
     print(f"trainer retrain --labelled {output}")

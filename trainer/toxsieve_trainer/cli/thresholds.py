@@ -49,8 +49,9 @@ def run(arguments: argparse.Namespace) -> None:
     for key in ["communities", arguments.community] * bool(arguments.community) + [arguments.label]:
         table = table.setdefault(key, {})
     table[arguments.action] = threshold
-    if isinstance(block := table.get("block"), float | int) and table.get("review", 0) != "never":
-        table["block"] = max(block, table.get("review", 0))
+    review, block = table.get("review", "never"), table.get("block", "never")
+    if "never" not in (review, block) and block < review:
+        raise InputError(f"block ({block}) would be below review ({review}): change {output} first")
     found = rows.decisions(threshold)
     summary = (
         f"On {len(rows.scores):,} rows, {threshold} gives precision {found.precision:.3f} and "

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from tqdm import tqdm
 from toxsieve.errors import InputError
 from toxsieve.records import MAX_TEXT_CHARACTERS, SUBTYPES
 from toxsieve.settings import ColumnSettings, LabelSettings
-from toxsieve.tables import Row, Table, open_table, parse_label
+from toxsieve.tables import Row, Table, open_table, parse_label, read_columns
 from toxsieve.tables.spreadsheet import unescape
 from toxsieve.text.prepare import prepare
 from toxsieve_trainer.data.examples import CUT, Examples, Floats, draw_lots
@@ -52,6 +52,9 @@ class Loader:
         return find_source(path, self.sources, self.columns.input_format)
 
     def _open(self, path: Path, source: Source | None) -> AbstractContextManager[Table]:
+        # The flags that a stream's file needs do not fit the review file made from it.
+        if path.suffix.lower() == ".csv" and self._is_review(path):
+            return open_table(path)
         return open_table(
             path,
             text_column=self.columns.text_column or (source.text if source else None),
@@ -59,16 +62,25 @@ class Loader:
             input_format=self.columns.input_format,
         )
 
+    def _is_review(self, path: Path) -> bool:
+        with suppress(InputError):  # Opening it with the flags will say what is wrong.
+            return path.is_file() and REVIEW_COLUMN in read_columns(path)
+        return False
+
     def _labelled(self, path: Path) -> Examples:
         parts, read = [], 0
         source = self._source(path)
         with self._open(path, source) as table:
-            layout = find_layout(path, table.columns, source, self.labels)
+            labels = LabelSettings() if REVIEW_COLUMN in table.columns else self.labels
+            layout = find_layout(path, table.columns, source, labels)
             rows = _rows(table)
             while chunk := list(islice(rows, _CHUNK_ROWS)):
-                parts.append(_examples(table, list(filter(self.admits, chunk)), layout, source))
-                read += len(chunk)
+                admitted = list(filter(self.admits, chunk))
+                parts.append(_examples(table, admitted, layout, source))
+                read += len(admitted)
         used = sum(map(len, parts))
+        if parts and not read:
+            return parts[0]
         if not used:
             raise InputError(f"{path} has no row with both a text and a label")
         examples = Examples.join(parts)

@@ -71,6 +71,8 @@ class Verdicts:
 
     toxicity: dict[str, Scores]
     flags: dict[str, Mask]
+    # As served.
+    blocked: Mask
     escalated: Mask
 
 
@@ -83,4 +85,5 @@ class Judge:
         logits = every_logit(self._members, texts)
         toxicity = {name: s[:, 0] for name, s in stage_scores(logits, self._scoring).items()}
         flags = {name: each >= self._scoring.thresholds.review for name, each in toxicity.items()}
-        return Verdicts(toxicity, flags, escalated(logits, self._scoring))
+        blocked = toxicity[CASCADE] >= (self._scoring.thresholds.block or np.inf)
+        return Verdicts(toxicity, flags, blocked, escalated(logits, self._scoring))

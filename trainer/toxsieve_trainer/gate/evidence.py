@@ -35,6 +35,7 @@ def gather_evidence(
     old, new = Judge(live), Judge(candidate)
     before, after = old(traffic), new(traffic)
     old_passed, new_passed = _probes_passed(live), _probes_passed(candidate)
+    flipped = (before.flags[CASCADE] != after.flags[CASCADE]) | (before.blocked != after.blocked)
     return Evidence(
         quality=None if labelled is None else _quality(old, new, labelled),
         agreement=agreement(before, after),
@@ -42,7 +43,7 @@ def gather_evidence(
             kind: Probes(total, probe_baseline.get(kind, old_passed[kind]), new_passed[kind])
             for kind, total in Counter(probe.kind for probe in probes()).items()
         },
-        flips=float(np.mean(before.flags[CASCADE] != after.flags[CASCADE])),
+        flips=float(np.mean(flipped)),
         escalated=Pair(float(before.escalated.mean()), float(after.escalated.mean())),
     )
 
@@ -75,6 +76,7 @@ def _quality(old: Judge, new: Judge, rows: Examples) -> Quality:
         auc=Pair(*aucs(np.ones(len(rows)))),
         auc_error=float(np.nanstd(np.diff(list(map(aucs, draws))))),
         decisions=_changes(before, after),
+        wrong_blocks=_changes(*(each.blocked & ~rows.toxic for each in both)),
         false_alarms=by_group(~rows.toxic),
         misses=by_group(rows.toxic),
     )

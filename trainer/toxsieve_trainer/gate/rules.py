@@ -46,6 +46,8 @@ class Quality(Figures, frozen=True):
     # The standard error of the difference.
     auc_error: float
     decisions: Changes
+    # Harmless rows that are blocked.
+    wrong_blocks: Changes
     # For the rows that mention each group: the harmless ones, and the toxic ones.
     false_alarms: dict[str, Changes]
     misses: dict[str, Changes]
@@ -99,7 +101,7 @@ def _checks(evidence: Evidence) -> Iterator[tuple[bool, str]]:
     yield not lost, f"probes got worse: {', '.join(lost)}" if lost else "every kind of probe holds"
 
     most = MOST_FLIPS_WITH_LABELS if evidence.quality else MOST_FLIPS_WITHOUT_LABELS
-    yield evidence.flips <= most, f"{evidence.flips:.1%} of flags flip; the limit is {most:.0%}"
+    yield evidence.flips <= most, f"{evidence.flips:.1%} of actions flip; the limit is {most:.0%}"
 
     before, after = evidence.escalated.before, evidence.escalated.after
     most = before * MOST_ESCALATION_GROWTH + _ESCALATION_SLACK
@@ -118,6 +120,11 @@ def _quality(quality: Quality) -> Iterator[tuple[bool, str]]:
     yield (
         not changes.worse_than_chance,
         f"{changes.newly_right} of their flags are newly right, {changes.newly_wrong} newly wrong",
+    )
+    blocks = quality.wrong_blocks
+    yield (
+        not blocks.worse_than_chance,
+        f"{blocks.newly_wrong} harmless rows are newly blocked, {blocks.newly_right} no longer",
     )
     worse = [
         f"{group} ({mistake})"

@@ -17,6 +17,7 @@ from toxsieve.settings.retrain import PseudoLabelMethod as Method
 from toxsieve.snapshot.manifest import Blend, Calibration, Scoring
 from toxsieve_trainer.calibrate.blend import refit
 from toxsieve_trainer.data.counterexamples import counterexamples
+from toxsieve_trainer.data.examples import Examples
 from toxsieve_trainer.data.pseudo_labels import pseudo_label
 from toxsieve_trainer.evaluate.serving import distance_to, escalated, every_logit, in_chunks
 from toxsieve_trainer.recipe import PseudoLabels
@@ -31,10 +32,11 @@ _REHEARSAL = 0.2
 _MOST_REPLAYED = 10_000
 # The adapted second stage's share of the teacher: it has seen the labels, the first has not yet.
 _ADAPTED_SHARE = 0.75
-# The second stage is adapted again only once the labels have grown by this much.
 _LABEL_GROWTH = 1.1
 _FEWEST_TO_SET_MARGIN = 200
 _MOST_TO_CALIBRATE = 5_000
+# People's labels are few, and a slope fitted to them alone would move the line for blocking.
+_TRUST_IN_PARENT = 25
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,11 @@ def make_candidate(material: Material, method: Method, tuner: Tuner) -> Candidat
     def members() -> Members:
         return Members(parent.members, files, CPU, scoring.first_stage)
 
-    adapted_on = parent.training.get("adapted_on", 0)
+    adapted_on = parent.training.get("adapted_on")
     teacher = scoring.ensemble
     if people and (later := members().later):
-        if len(people.training) >= _LABEL_GROWTH * adapted_on:
-            adapted_on = len(people.training)
+        if _are_new(people.training, adapted_on):
+            adapted_on = {"rows": len(people.training), "digest": people.training.digest()}
             for name in later:
                 files |= tuner.tune(name, _lesson(material, None, tuner.seed))
         teacher = _leaning_on(later, teacher)
@@ -97,6 +99,14 @@ def make_candidate(material: Material, method: Method, tuner: Tuner) -> Candidat
         )
     rows = material.counts | {"pseudo_labelled": len(pseudo.rows) if pseudo else 0}
     return Candidate(files, new, {"rows": rows, "method": method, "adapted_on": adapted_on})
+
+
+def _are_new(labels: Examples, last: dict[str, Any] | None) -> bool:
+    """The same labels again, with or without a few more, would only be overfitted."""
+    if last is None:
+        return True
+    grew_a_little = last["rows"] < len(labels) < _LABEL_GROWTH * last["rows"]
+    return labels.digest() != last["digest"] and not grew_a_little
 
 
 def _pseudo_lesson(
@@ -148,9 +158,14 @@ def _leaning_on(later: Sequence[str], calibration: Calibration) -> Calibration:
 def _calibrated_on(people: People, calibration: Calibration, members: Members) -> Calibration:
     rows = people.calibration.select(np.arange(len(people.calibration))[:_MOST_TO_CALIBRATE])
     return _refitted(
-        calibration, every_logit(members, rows.texts.tolist()), rows.toxic.astype(float)
+        calibration,
+        every_logit(members, rows.texts.tolist()),
+        rows.toxic.astype(float),
+        _TRUST_IN_PARENT,
     )
 
 
-def _refitted(calibration: Calibration, logits: dict[str, Logits], targets: Scores) -> Calibration:
-    return calibration | {TOXICITY: refit(calibration[TOXICITY], logits, targets)}
+def _refitted(
+    calibration: Calibration, logits: dict[str, Logits], targets: Scores, trust: float = 1
+) -> Calibration:
+    return calibration | {TOXICITY: refit(calibration[TOXICITY], logits, targets, trust)}

@@ -1,5 +1,6 @@
 """Reads a round's rows from files and from Kafka, less those that have expired or are forgotten."""
 
+import heapq
 import logging
 import math
 import time
@@ -66,8 +67,15 @@ class Sources:
             )
             for row in self._loader(forgotten).rows(self.stream_files)
         )
-        rows = chain(in_files, self._samples(forgotten))
-        return list(deque((row for row in rows if row.text), _MOST_READ))
+        # Partitions are read in no particular order.
+        newest = heapq.nlargest(
+            _MOST_READ, self._samples(forgotten), key=lambda sample: sample.time
+        )
+        samples = (
+            StreamRow(each.id, usable_text(each.text), each.author, each.audited, each.text, True)
+            for each in reversed(newest)
+        )
+        return list(deque((row for row in chain(in_files, samples) if row.text), _MOST_READ))
 
     def labelled(self, forgotten: Forgotten) -> Examples | None:
         parts = [self._loader(forgotten).labelled([path]) for path in self.labelled_files]
@@ -77,7 +85,7 @@ class Sources:
             parts.append(
                 examples_from(texts, np.array(targets, np.float32), strata, representative=True)
             )
-        return Examples.join(parts) if parts else None
+        return Examples.join(parts) if any(map(len, parts)) else None
 
     def replay(self, forgotten: Forgotten) -> Examples | None:
         return self._loader(forgotten).labelled(self.replay_files) if self.replay_files else None
@@ -89,7 +97,7 @@ class Sources:
 
         return replace(self.loader, admits=admits)
 
-    def _samples(self, forgotten: Forgotten) -> Iterator[StreamRow]:
+    def _samples(self, forgotten: Forgotten) -> Iterator[Sample]:
         since, unreadable = time.time() - self.learning.sample_days * _DAY_SECONDS, 0
         for record in self._records(self.learning.samples_topic, since):
             try:
@@ -98,8 +106,7 @@ class Sources:
                 unreadable += 1
                 continue
             if sample.time >= since and not forgotten.covers(sample.id, None, sample.author):
-                text = usable_text(sample.text)
-                yield StreamRow(sample.id, text, sample.author, sample.audited, sample.text, True)
+                yield sample
         if unreadable:
             log.warning(f"{self.learning.samples_topic}: skipped {unreadable:,} unreadable records")
 

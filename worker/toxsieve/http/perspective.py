@@ -1,5 +1,6 @@
 """Perspective's `comments:analyze` and `comments:suggestscore`."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from hashlib import sha256
 from typing import Any
@@ -43,7 +44,7 @@ async def analyze(batcher: Batcher, request: web.Request) -> web.Response:
     if (scores := verdict["scores"]) is None:
         raise Refusal(400, "Comment must be non-empty.", "COMMENT_EMPTY")
 
-    detected = _detected(text, moderator.languages)
+    detected = await _detected(text, moderator.languages, verdict["action"] == "allow")
     languages = _requested(asked) or [detected]
     # A client that always says "en" must not get a clean score for another language.
     spoken = {detected, *(code.partition("-")[0].lower() for code in languages)}
@@ -93,7 +94,7 @@ async def suggest(send: SendFeedback | None, request: web.Request) -> web.Respon
     return json_response(
         {
             "clientToken": asked.client_token,
-            "detectedLanguages": [_detected(text, [ENGLISH])],
+            "detectedLanguages": [await _detected(text, [ENGLISH], is_known=False)],
             "requestedLanguages": _requested(asked),
         }
     )
@@ -126,9 +127,11 @@ def _requested(asked: Request) -> list[str]:
     return [asked.languages] if isinstance(asked.languages, str) else asked.languages
 
 
-def _detected(text: str, known: Sequence[str]) -> str:
+async def _detected(text: str, known: Sequence[str], is_known: bool) -> str:
+    if is_known and len(known) == 1:
+        return known[0]
     usual = ENGLISH if ENGLISH in known or not known else known[0]
-    return other_language(prepare(text), [usual]) or usual
+    return await asyncio.to_thread(lambda: other_language(prepare(text), [usual])) or usual
 
 
 def _utf16(text: str, characters: int) -> int:

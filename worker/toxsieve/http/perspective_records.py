@@ -37,8 +37,10 @@ class AttributeOptions(Camel):
     score_threshold: float = 0.0
 
 
-class Score(Camel):
+# Google's JSON leaves out a zero, so a misspelt field would otherwise read as "harmless".
+class Score(Camel, forbid_unknown_fields=True):
     value: Probability = 0.0
+    type: str = "PROBABILITY"
 
 
 class AttributeScore(Camel):

@@ -98,6 +98,6 @@ def _apply(rules: Rules, inherited: Limits | None, labels: Sequence[str]) -> Lim
             if value is not None:
                 row[column] = np.nan if value == "never" else value
         # Whoever raises `review` does not mean what falls below it to be blocked.
-        if rule.block is None:
-            row[1] = np.nan if rule.review == "never" else np.maximum(*row)
+        if rule.block is None and row[0] > row[1]:
+            row[1] = row[0]
     return limits

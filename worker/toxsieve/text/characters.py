@@ -17,6 +17,8 @@ _DECORATION = regex.compile(
 )
 # Normalising would run these into the word or number before them.
 _SUFFIX = regex.compile("[™℠¼-¾⅐-⅞]")
+# Normalising takes quadratic time for a pile of marks, and makes 18 letters of these ligatures.
+_COSTLY = regex.compile(r"(?<=\p{M}{8})\p{M}+|[\ufdfa\ufdfb]")
 # Boxed letters. Regional indicators are letters too, unless they are a pair, which is a flag.
 _BOXED = regex.compile(r"[\U0001f150-\U0001f189]+|[\U0001f1e6-\U0001f1ff]{3,}")
 _LATIN = regex.compile(r"\p{Latin}")
@@ -31,7 +33,7 @@ def visible(text: str) -> str:
 def plain_characters(text: str) -> str:
     # An acute accent is typed for an apostrophe, and Braille's empty cell passes for a space.
     text = _SUFFIX.sub(r" \g<0>", text).replace("´", "'").replace("\u2800", " ")
-    text = unicodedata.normalize("NFKC", visible(text))
+    text = unicodedata.normalize("NFKC", _COSTLY.sub("", visible(text)))
     if text.isascii():
         return text
     text = _BOXED.sub(lambda boxed: anyascii(boxed[0]), _DECORATION.sub("", text))

@@ -1,15 +1,16 @@
 """A general English word list, which tells a disguised word from a code, a name or a number."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 from spellchecker import SpellChecker
 
-LONGEST_WORD = 24
+_LONGEST_WORD = 24
 # The list gives this count to dictionary words that its corpus hardly has.
 _RARE = 50
 _CORPUS_WORDS = 1e9
+_LONE_WORDS = frozenset("aiur")
 
 
 @cache
@@ -22,8 +23,8 @@ def is_common(word: str) -> bool:
     return counts()[word] > _RARE
 
 
-def commonest(candidates: Iterable[str]) -> str | None:
-    return max(filter(is_common, candidates), key=counts().__getitem__, default=None)
+def is_listed(word: str) -> bool:
+    return word in counts()
 
 
 def segment(letters: str) -> list[str] | None:
@@ -32,8 +33,8 @@ def segment(letters: str) -> list[str] | None:
     best = {0: (0.0, 0)}
     for end in range(1, len(letters) + 1):
         if options := [
-            (best[start][0] + math.log(_CORPUS_WORDS / counts()[word]), start)
-            for start in range(max(0, end - LONGEST_WORD), end)
+            (best[start][0] + math.log(_CORPUS_WORDS / max(counts()[word], _RARE)), start)
+            for start in range(max(0, end - _LONGEST_WORD), end)
             if start in best and _stands_alone(word := letters[start:end])
         ]:
             best[end] = min(options)
@@ -48,4 +49,4 @@ def segment(letters: str) -> list[str] | None:
 
 def _stands_alone(word: str) -> bool:
     # Rare short words could spell out anything.
-    return word in ("a", "i") or counts()[word] > {1: math.inf, 2: 200_000}.get(len(word), _RARE)
+    return counts()[word] > {1: math.inf, 2: 200_000}.get(len(word), _RARE) or word in _LONE_WORDS

@@ -16,26 +16,8 @@ _ATTRIBUTE = r"""\s++([\w:-]++)=("[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++)"""
 _TAG = re.compile(
     rf"</?(?:(?P<inline>{_INLINE})|{_BLOCK})(?P<attributes>(?:{_ATTRIBUTE})*+)\s*+/?>", re.I
 )
-_FOR_THE_BROWSER = frozenset(
-    [
-        "align",
-        "class",
-        "color",
-        "dir",
-        "face",
-        "height",
-        "href",
-        "id",
-        "lang",
-        "loading",
-        "rel",
-        "size",
-        "src",
-        "srcset",
-        "style",
-        "target",
-        "width",
-    ]
+_FOR_THE_BROWSER = re.compile(
+    "align|class|color|dir|face|height|href|id|lang|loading|rel|size|src|style|target|width", re.I
 )
 # `html.unescape` alone would also read "this&nothing" as "this¬hing".
 _ENTITY = re.compile(r"&(?:#[0-9]{1,12};?|#[xX][0-9a-fA-F]{1,12};?|\w{2,32};)")
@@ -47,7 +29,9 @@ def without_markup(text: str) -> str:
 
         def remove(tag: re.Match[str]) -> str:
             for name, value in re.findall(_ATTRIBUTE, tag["attributes"]):
-                if name.lower() not in _FOR_THE_BROWSER:
+                # A site that shows comments as plain text shows a sentence in any attribute.
+                is_prose = " " in value and not (name.lower() == "style" and ":" in value)
+                if is_prose or not _FOR_THE_BROWSER.fullmatch(name):
                     asides.append(value.strip("\"'"))
             return "" if tag["inline"] else " "
 

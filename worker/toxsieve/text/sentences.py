@@ -6,8 +6,9 @@ MOST_SENTENCES = 200
 
 # A stop after a lone letter or a title is an initial, or a word spelled out, and ends nothing.
 _GAP = re.compile(
-    r"(?<!\b\w)(?<!\b[DM]r)(?<!\bMrs)(?<!\bMs)(?<![.!?…])[.!?…]++[\"'”’)]*+(?P<space>\s+)"
-    r"|[。！？](?P<none>\s*)|(?P<lines>\n\s*)"
+    r"(?:(?<!\b\w)|(?<=\w['’]\w))(?<!\b[DM]r)(?<!\bMrs)(?<!\bMs)(?<![.!?…])"
+    r"[.!?…]++[\"'”’)]*+(?P<space>\s+)"
+    r"|[。！？](?P<none>\s*)|(?P<lines>(?:\n|<br ?/?>|</p>|</li>|</div>)\s*)"
 )
 
 
