@@ -13,6 +13,9 @@ from tests.support.feeder import Feeder
 from tests.support.snapshots import variant
 from toxsieve.snapshot.registry import Registry
 
+# For the old model to be let go.
+SETTLE_SECONDS = 3
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -25,7 +28,7 @@ def main() -> None:
         worker = deployment.start_worker(f"--registry={registry.location}")
         worker.wait_for_log("Reading")
         feeder = Feeder(deployment, read_texts(arguments.file), arguments.rate)
-        time.sleep(5)
+        time.sleep(SETTLE_SECONDS)
 
         promoted_at, memory = {}, []
         for number in range(arguments.swaps):
@@ -35,8 +38,9 @@ def main() -> None:
             promoted_at[snapshot.manifest.id] = time.time()
             worker.wait_for_log(f"Swapped to model {snapshot.manifest.id}")
             registry.prune(keep=1)
-            time.sleep(0.3)
-            memory.append(worker.memory() / 1e6)
+            if number % 20 == 19 or number == 0:
+                time.sleep(SETTLE_SECONDS)
+                memory.append(f"{worker.memory() / 1e6:.0f} MB after {number + 1}")
         sent = feeder.stop()
         deployment.drain(worker)
 
@@ -45,11 +49,9 @@ def main() -> None:
         delays = [first_used[model] - at for model, at in promoted_at.items()]
         swapping = (at for at, _ in stamps if at >= min(promoted_at.values()))
         pause = max(later - earlier for earlier, later in pairwise(swapping))
-        fifth = max(1, len(memory) // 5)
-        fifths = [median(memory[start : start + fifth]) for start in range(0, len(memory), fifth)]
         report("Live after", f"{median(delays):.1f} s, at most {max(delays):.1f} s")
         report("Pause", f"at most {pause * 1000:.0f} ms between two verdicts")
-        report("Memory", f"{', '.join(f'{size:.0f}' for size in fifths)} MB, by fifths of the run")
+        report("Memory", ", ".join(memory))
         report("Peak memory", f"{worker.peak_memory() / 1e6:.0f} MB")
         settle_accounts(deployment, sent)
 

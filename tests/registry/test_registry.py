@@ -43,6 +43,13 @@ def test_a_mistyped_location_is_an_error(location):
         open_snapshot(location)
 
 
+def test_a_lost_pointer_does_not_bring_back_the_bundled_model(registry):
+    registry.promote(published(registry, 1))
+    registry.store.delete("live.json")
+    with pytest.raises(SnapshotError, match=r"has no live\.json"):
+        open_snapshot(registry.location)
+
+
 def test_a_missing_bucket_and_wrong_keys_are_one_line(bucket, monkeypatch):
     with pytest.raises(SnapshotError, match=r"^cannot use the registry .*NoSuchBucket.*$"):
         Registry(f"{bucket}-misspelt/live")

@@ -5,8 +5,9 @@ from contextlib import closing
 import pytest
 
 from tests.support.client import Client
+from tests.support.feeder import Feeder
 from tests.support.kafka import kafka_cluster
-from tests.support.worker import Deployment, backlog
+from tests.support.worker import PLAIN, Deployment, backlog
 
 
 @pytest.fixture
@@ -25,14 +26,12 @@ def test_nothing_is_lost_with_a_leader_or_the_whole_cluster(cluster, tmp_path):
         client.create_topic(site.comments, 3)
         client.create_topic(stuck.comments, 1)
         client.create_topic(stuck.flags, 1, {"min.insync.replicas": "3"})
-        worker = site.start_worker("--batch-size=2", "--metrics-port=0")
-        site.send(backlog(range(4000)))
+        worker = site.start_worker()
+        feeder = Feeder(site, [PLAIN], rate=50)
         site.wait_for_verdicts(worker, 100)
 
         leader = client.admin.list_topics(site.flags).topics[site.flags].partitions[0].leader
         cluster.kill(leader)
-        site.drain(worker)
-        assert set(site.ids()) == set(range(4000))
 
         # With two brokers left, this worker's producer is refused for as long as it retries.
         stuck.send(backlog(range(10)))
@@ -41,12 +40,14 @@ def test_nothing_is_lost_with_a_leader_or_the_whole_cluster(cluster, tmp_path):
         assert "has not confirmed a write" in hopeless.log().splitlines()[-1]
         assert stuck.committed() == 0
 
-        site.send(backlog(range(4000, 8000)))
+        site.wait_for_verdicts(worker, 50)
         cluster.kill(*cluster.brokers)
         worker.wait_for_log("Cannot reach Kafka")
         cluster.start(0, 1, 2)
         worker.wait_for_log("Kafka is back")
+        sent = feeder.stop()
         site.drain(worker)
         ids = site.ids()
-        assert set(ids) == set(range(8000))
-        assert len(ids) < 2 * 8000
+        assert set(ids) == set(range(sent))
+        # At worst it lost its group, and with it the second or two since its last commit.
+        assert len(ids) - sent < 1000

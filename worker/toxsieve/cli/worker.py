@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -12,6 +13,7 @@ from typing import Any
 
 from toxsieve.settings import CascadeSettings, LearningSettings, ModelSettings, WorkerSettings
 
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 EXIT_SECONDS = 1
 SHUTDOWN_SECONDS = 9
 
@@ -38,6 +40,8 @@ def run(arguments: argparse.Namespace) -> None:
         serve_status(settings.metrics_host, settings.metrics_port, health)
     sampler = Sampler(settings, learning, model.registry) if settings.sample else None
     live = LiveModel(model.registry, moderator_factory(model, cascade))
+    # Batches make many short-lived objects and no cycles, so frequent collections only cost time.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     _run_until_signalled(run_worker(settings, live, health, sampler))
 
 

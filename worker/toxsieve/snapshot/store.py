@@ -55,7 +55,7 @@ class FolderStore:
         # A new volume holds only hidden files and this folder.
         with self._faults():
             names = {path.name for path in self._folder.glob("[!.]*")} - {"lost+found"}
-        return not names or names == {"snapshots"}
+        return names <= {"snapshots"} and not self.written("snapshots")
 
     def get(self, key: str) -> bytes | None:
         with self._faults():

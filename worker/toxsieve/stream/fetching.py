@@ -12,8 +12,9 @@ from toxsieve.stream import metrics
 log = logging.getLogger(__name__)
 
 # The consumer counts records, not bytes, and a small compressed fetch can hold a great many
-# large records. Taking a few at a time keeps the rest compressed.
-RECORDS_PER_TAKE = 8
+# large records. Taking a few at a time, unless the last were small, keeps the rest compressed.
+FEW_RECORDS, MANY_RECORDS = 4, 64
+SMALL_RECORD_BYTES = 4096
 MAX_FAULTS_IN_A_ROW = 30
 
 
@@ -23,13 +24,14 @@ class Fetcher:
         self.first: dict[TopicPartition, int] = {}
         self.last: dict[TopicPartition, int] = {}
         self._consumer = consumer
+        self._at_once = FEW_RECORDS
         self._faults = 0
 
     async def take(self, seconds: float) -> Sequence[ConsumerRecord]:
         """Waits up to that long. It does not yield to the event loop once it holds records."""
         try:
             fetched = await self._consumer.getmany(
-                timeout_ms=seconds * 1000, max_records=RECORDS_PER_TAKE
+                timeout_ms=seconds * 1000, max_records=self._at_once
             )
         except KafkaError as error:
             await self._recover(error)
@@ -40,6 +42,8 @@ class Fetcher:
             self.first.setdefault(partition, records[0].offset)
             self.last[partition] = records[-1].offset
             taken += records
+            small = records[-1].serialized_value_size < SMALL_RECORD_BYTES
+            self._at_once = MANY_RECORDS if small else FEW_RECORDS
         return taken
 
     def forget(self) -> None:
