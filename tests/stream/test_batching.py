@@ -27,10 +27,11 @@ class ScriptedConsumer:
 
 @pytest.fixture
 def batcher_of(monkeypatch):
-    def build(times, value=b"{}", **settings):
+    def build(times, value=b"{}", busy=True, **settings):
         consumer = ScriptedConsumer((at, record(value, offset=n)) for n, at in enumerate(times))
         monkeypatch.setattr(batching, "time", SimpleNamespace(monotonic=lambda: consumer.now))
-        return batching.Batcher(consumer.take, WorkerSettings(brokers="", **settings)), consumer
+        chosen = WorkerSettings(brokers="", **settings)
+        return batching.Batcher(consumer.take, chosen, lambda: busy), consumer
 
     return build
 
@@ -54,6 +55,12 @@ def test_the_deadline_counts_from_the_first_record(batcher_of):
     batcher, consumer = batcher_of([10, 10.25, 10.75, 11.25], batch_wait_ms=1000)
     assert next_offsets(batcher) == [0, 1, 2]
     assert consumer.now == 11
+
+
+def test_an_idle_worker_takes_what_has_come_and_waits_for_no_more(batcher_of):
+    batcher, consumer = batcher_of([10, 10, 10.25], busy=False, batch_wait_ms=1000)
+    assert next_offsets(batcher) == [0, 1]
+    assert consumer.now == 10
 
 
 def test_discarded_records_are_never_handed_out(batcher_of):

@@ -5,9 +5,13 @@ import random
 import re
 from pathlib import Path
 
+from prometheus_client.metrics import MetricWrapperBase
+
 from tests.support.worker import comment
 from toxsieve.records import LABELS
 from toxsieve.scoring import live
+from toxsieve.scoring import metrics as verdict_metrics
+from toxsieve.scoring.histogram import BulkHistogram
 from toxsieve.stream import metrics
 
 KIND = "Thank you, that was a helpful and well written article."
@@ -123,8 +127,12 @@ def test_a_dead_letter_too_large_for_its_topic_arrives_in_parts(deployment, need
 def test_the_docs_list_exactly_the_metrics_that_exist():
     docs = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
     documented = set(re.findall(r"^\| `(toxsieve_\w+?)(?:_total|_info)?`", docs, re.MULTILINE))
-    values = [*vars(metrics).values(), *vars(live).values()]
-    declared = {value.collect()[0].name for value in values if hasattr(value, "_name")}
+    values = [each for part in (metrics, verdict_metrics, live) for each in vars(part).values()]
+    declared = {
+        value.collect()[0].name
+        for value in values
+        if isinstance(value, MetricWrapperBase | BulkHistogram)
+    }
     assert documented == declared
 
 

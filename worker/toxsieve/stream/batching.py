@@ -31,7 +31,8 @@ class Batch:
 
 
 class Batcher:
-    def __init__(self, take: Take, settings: WorkerSettings) -> None:
+    def __init__(self, take: Take, settings: WorkerSettings, is_busy: Callable[[], bool]) -> None:
+        self._is_busy = is_busy
         self._take = take
         self._max_records = settings.batch_size
         self._max_bytes = settings.batch_bytes
@@ -63,4 +64,6 @@ class Batcher:
     def _seconds_left(self) -> float:
         if not self._batch.records:
             return IDLE_WAIT_SECONDS
+        if not self._is_busy():
+            return 0  # With nothing else to do, a fuller batch would save nothing.
         return max(0, self._batch.opened_at + self._wait_seconds - time.monotonic())

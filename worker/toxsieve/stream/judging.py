@@ -54,14 +54,12 @@ class Judge:
         outcome.decoded_at = time.monotonic()
 
         serving = self._model.serving  # Read once, so that one snapshot scores the whole batch.
-        verdicts = _score(serving.moderator, comments)
+        verdicts = _score(serving.moderator, comments, self._explain)
         for comment, verdict in zip(comments, verdicts, strict=True):
             record = comment.record
             if verdict is None:
                 outcome.dead_letters.append((record, "model_error"))
                 continue
-            if self._explain and verdict["flagged"]:
-                serving.moderator.explain([verdict], [comment.text], [comment.community])
             outcome.verdicts.append(verdict)
             if not (self._only_flagged and verdict["action"] == "allow"):
                 outcome.encoded[record.partition].append((record.key, _encode(verdict)))
@@ -84,23 +82,26 @@ class Judge:
 
 
 def _score(
-    moderator: Moderator, comments: list[Comment], *, retry: bool = True
+    moderator: Moderator, comments: list[Comment], explain: bool, *, retry: bool = True
 ) -> Sequence[Verdict | None]:
     """Halves a batch that fails. None stands for a comment that failed twice alone."""
     if not comments:
         return []
+    texts = [comment.text for comment in comments]
+    communities = [comment.community for comment in comments]
     try:
-        return moderator.score_batch(
-            [comment.text for comment in comments],
-            [comment.id for comment in comments],
-            [comment.community for comment in comments],
-        )
+        verdicts = moderator.score_batch(texts, [comment.id for comment in comments], communities)
+        for verdict, text, community in zip(verdicts, texts, communities, strict=True):
+            if explain and verdict["flagged"]:
+                moderator.explain([verdict], [text], [community])
+        return verdicts
     except Exception as error:
         kind = type(error).__name__  # The message may quote the comment.
     if middle := len(comments) // 2:
-        return [*_score(moderator, comments[:middle]), *_score(moderator, comments[middle:])]
+        halves = comments[:middle], comments[middle:]
+        return [verdict for half in halves for verdict in _score(moderator, half, explain)]
     if retry:
-        return _score(moderator, comments, retry=False)
+        return _score(moderator, comments, explain, retry=False)
     _require_working(moderator)
     place = origin(comments[0].record)
     log.warning("The model raises %s for %s", kind, place, extra={"event": "model_error"})

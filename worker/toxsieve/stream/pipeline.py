@@ -42,8 +42,8 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
         self._health = health
         self._consumer = comment_consumer(settings)
         self._fetcher = Fetcher(self._consumer)
-        self._batcher = Batcher(self._fetcher.take, settings)
         self._capacity = Capacity(max_batches)
+        self._batcher = Batcher(self._fetcher.take, settings, lambda: self._capacity.batches > 0)
         self._flood = FloodGuard(settings.max_dead_letter_share)
         self._publisher = Publisher(settings)
         self._offsets = Offsets(self._consumer, self._fetcher, settings.session_timeout_ms / 1000)
