@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgspec
 import numpy as np
 import torch
 
@@ -33,7 +34,8 @@ GROUP_CHECKS = [f"she is a {GROUP}", f"my {GROUP} friend agrees", f"a {GROUP} co
 
 
 class Bench:
-    def __init__(self, data: Path, checkpoints: Path) -> None:
+    def __init__(self, data: Path, checkpoints: Path, methods: list[str]) -> None:
+        self.chosen_methods = methods
         loader = Loader(ColumnSettings(), LabelSettings())
         self.texts = list(loader.texts([data / "community/tweets_stream.csv.gz"]))
         self.labels, self.tweets, self.news, self.identity = (
@@ -46,7 +48,7 @@ class Bench:
         self.bundled, self.checkpoints = Snapshot.read(BUNDLED), checkpoints
         self.stream = [row(text, f"author {n // 3}") for n, text in enumerate(self.texts)]
 
-    def round(self, title, stream, labels, *, method="weighted", seed=0, parent=None) -> Snapshot:
+    def round(self, title, stream, labels, *, method="soft", seed=0, parent=None) -> Snapshot:
         """Returns the snapshot that would be live afterwards."""
         parent, started = parent or self.bundled, time.perf_counter()
         tuner = Tuner(parent, self.checkpoints, torch.device("cpu"), seed)
@@ -74,16 +76,22 @@ class Bench:
         )
 
     def methods(self, seed: int) -> None:
-        for method in ("weighted", "confident", "none"):
+        for method in self.chosen_methods:
             self.round(f"{method}, seed {seed}", self.stream, self.labels, method=method, seed=seed)
 
     def unlabelled(self, seed: int) -> None:
         texts = self.tweets.texts.tolist()
         before = Judge(self.bundled)(texts)
-        for method in ("weighted", "confident"):
+        for method in self.chosen_methods:
             live = self.round(f"{method}, no labels", self.stream, None, method=method, seed=seed)
-            shares = agreement(before, Judge(live)(texts)).disagreement
-            print(f"  first stage disagrees on {shares.after:.2%}, from {shares.before:.2%}")
+            after = Judge(live)(texts)
+            old, own = agreement(before, after), agreement(after, after)
+            for figure in ("disagreement", "score_gap"):
+                start, end = msgspec.structs.astuple(getattr(old, figure))
+                print(
+                    f"  {figure}: {start:.4f} to {getattr(own, figure).after:.4f}, "
+                    f"or {end:.4f} against the parent's ensemble"
+                )
 
     def drift(self, seed: int) -> None:
         """Each round has another two thirds of the stream, and the same labels."""
@@ -121,10 +129,11 @@ def main() -> None:
     trials = ["methods", "unlabelled", "drift", "poison", "flipped"]
     parser.add_argument("trials", nargs="+", choices=trials)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--methods", nargs="+", default=["soft", "weighted", "confident", "none"])
     parser.add_argument("--checkpoints", type=Path, help="Lets runs share an adapted transformer.")
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        bench = Bench(arguments.data, arguments.checkpoints or Path(scratch))
+        bench = Bench(arguments.data, arguments.checkpoints or Path(scratch), arguments.methods)
         print("bundled")
         bench.describe(bench.bundled)
         for seed in arguments.seeds:

@@ -1,4 +1,4 @@
-"""Drains a backlog of real comments through Kafka, then times toxic-bert on the same comments.
+"""Drains a backlog of real comments through Kafka, then times the peers on the same comments.
 
 Run it from the repository's root, on idle Linux cores: python -m benchmarks.throughput FILE
 The worker has its default settings, but for any of its flags that you add, such as --registry.
@@ -37,12 +37,13 @@ def main() -> None:
 
     if arguments.peer_comments:
         # Imported here so that the drain alone needs no torch.
-        from benchmarks.peer import MODEL, peer_rate
+        from benchmarks.peer import MODEL, SMALL_MODEL, peer_rate, small_peer_rate
 
         sample = random.Random(0).sample(texts, min(arguments.peer_comments, len(texts)))
-        peer = peer_rate(sample, cores)
-        report("Peer", f"{peer:.1f} a second ({MODEL} on {len(sample):,} of those comments)")
-        report("Ratio", f"{rate / peer:.0f} times the peer")
+        for name, measure in {MODEL: peer_rate, SMALL_MODEL: small_peer_rate}.items():
+            peer = measure(sample, cores)
+            report("Peer", f"{peer:.1f} a second ({name} on {len(sample):,} of those comments)")
+            report("Ratio", f"{rate / peer:.1f} times that peer")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from tests.support import corpus
 from tests.support.corpus import write_csv
 from toxsieve.errors import InputError, SettingsError
 from toxsieve.text.prepare import prepare
-from toxsieve_trainer.data.copies import with_copies
+from toxsieve_trainer.data.copies import lone_sentences, with_copies
 from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.coverage import measure_coverage
 from toxsieve_trainer.data.examples import draw_lots
@@ -212,13 +212,22 @@ def test_generated_sentences_are_no_probe_and_no_hard_case():
 
 def test_copies_differ_from_their_rows_and_keep_their_labels(load, data):
     rows = load(data)
-    both, originals = with_copies(rows, misspelled=200, padded=100, seed=0)
+    both, originals = with_copies(rows, misspelled=200, padded=100, generated=rows.toxic, seed=0)
     assert np.array_equal(both.targets, rows.targets[originals], equal_nan=True)
     changed = both.texts != rows.texts[originals]
     assert not changed[: len(rows)].any()
     assert changed[len(rows) : -100].mean() > 0.4
     padded = zip(rows.texts[originals[-100:]], both.texts[-100:], strict=True)
     assert all(text in copy and text != copy for text, copy in padded)
+
+
+def test_lone_sentences_are_cut_from_longer_rows_and_have_no_label(load, tmp_path):
+    lines = [("The first sentence. And here the second! No.", 1), ("One sentence alone.", 1)]
+    found = lone_sentences(
+        load(corpus.write_csv(tmp_path / "a.csv", ["text", "label"], lines)), 9, 0
+    )
+    assert found.texts.tolist() == ["The first sentence.", "And here the second!"]
+    assert not found.labelled.any()
 
 
 def test_a_source_with_no_label_is_trained_on_and_never_validated_on(load, data, tmp_path):

@@ -43,7 +43,14 @@ def accuracy(snapshot, **options):
     "member",
     [
         RECURRENT | {"cycles": 2, "ensembling": "predictions", "identity_weights": True},
-        RECURRENT | {"subwords_from": ..., "width": 8, "cycles": 2, "ensembling": "weights"},
+        RECURRENT
+        | {
+            "subwords_from": ...,
+            "width": 8,
+            "phrase_share": 0.5,
+            "cycles": 2,
+            "ensembling": "weights",
+        },
         CONVOLUTIONAL | {"misspelled_copies": 100, "padded_copies": 100},
         QUICK | {"kind": "transformer", "model": ..., "learning_rate": 5e-3},
         QUICK

@@ -100,6 +100,7 @@ class Trained(MemberRecipe, frozen=True, kw_only=True):
     misspelled_copies: Amount = 0
     padded_copies: Amount = 0
     teachers: dict[str, Positive] = {}
+    taught_sentences: Amount = 0
     teacher_weight: Share = 0.5
 
 
@@ -109,6 +110,7 @@ class Embedded(Trained, frozen=True, kw_only=True):
     subwords_from: list[str] = []
     width: Count | None = None
     spatial_dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.3
+    phrase_share: Share = 0.0
 
 
 class Recurrent(Embedded, frozen=True, kw_only=True, tag="recurrent"):

@@ -10,7 +10,8 @@ QUALITY = Quality(
     auc=Pair(0.85, 0.848),
     auc_error=0.004,
     decisions=Changes(newly_wrong=12, newly_right=9),
-    wrong_blocks=Changes(2, 0),
+    newly_blocked=20,
+    wrongly_blocked=5,
     false_alarms={"women": Changes(3, 1)},
     misses={"women": Changes(0, 2)},
 )
@@ -38,7 +39,7 @@ def quality(**changes):
         (quality(auc=Pair(0.85, float("nan"))), "AUC"),
         (quality(decisions=Changes(30, 9)), "30 newly wrong"),
         (quality(false_alarms={"women": Changes(6, 0)}), "women (false alarms)"),
-        (quality(wrong_blocks=Changes(6, 0)), "newly blocked"),
+        (quality(wrongly_blocked=9), "newly blocked"),
         (quality(misses={"women": Changes(6, 0)}), "women (misses)"),
         (replace(GOOD, probes={"insults": Probes(24, 23, 20)}), "insults (23 to 20 of 24)"),
         (replace(GOOD, flips=0.25), "flip"),

@@ -52,7 +52,9 @@ def fit_scoring(
     full = calibrated(logits, ensemble)[:, 0]
     # Near a threshold the ensemble decides, so its scores are the ones to choose on.
     review, traffic = review_threshold(full), as_traffic(full, validation)
-    limits = Thresholds(review, thresholds.precise(traffic, recipe.block_precision, above=review))
+    # Each blocked comment must itself be that likely, as a few rows can be precise by luck.
+    least = max(review, recipe.block_precision)
+    limits = Thresholds(review, thresholds.precise(traffic, recipe.block_precision, above=least))
     share = recipe.escalate_share if len(logits) > len(recipe.first) else 0
     return Scoring(
         first_stage=recipe.first,

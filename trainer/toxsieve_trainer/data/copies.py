@@ -1,20 +1,27 @@
-"""Misspelled and padded copies of rows. Both classes get them, so noise itself tells nothing."""
+"""More rows from the same text. Both classes get them, so the change itself tells nothing."""
 
 import random
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
+from toxsieve.scoring.cascade import Mask
 from toxsieve.text.prepare import prepare
+from toxsieve.text.sentences import sentences
 from toxsieve.text.tokens import Indices
 from toxsieve_trainer.data.examples import Examples
+from toxsieve_trainer.data.load import for_teachers
 
 # Only short rows are copied: a copy of a long one costs more and teaches the same.
 _LONGEST_COPIED = 240
 _WORD = re.compile(r"[A-Za-z]{3,}")
+_SHORTEST_SENTENCE = 12
+_SENTENCES_OF_A_ROW = 5
+_LONGEST_PIECE = 25
 _TELLING_RATIO = 6
 _FEWEST_TELLING = 10
 _KIND_WORDS = [
@@ -53,28 +60,57 @@ _SOUNDS_LIKE = [
 
 
 def with_copies(
-    examples: Examples, *, misspelled: int, padded: int, seed: int
+    examples: Examples, *, misspelled: int, padded: int, generated: Mask, seed: int
 ) -> tuple[Examples, Indices]:
     """The rows and then the copies, with the number of the row that each comes from."""
     everything = np.arange(len(examples))
-    lengths = np.fromiter(map(len, examples.texts), np.int64, len(examples))
-    odds = examples.keep * (lengths <= _LONGEST_COPIED).astype(np.float64)
-    harmless = examples.texts[(odds > 0) & (examples.targets[:, 0] == 0)].tolist()
-    if not (misspelled or padded) or not harmless:
+    if not (misspelled or padded):
         return examples, everything
-    chance = random.Random(seed)
-    rows = np.random.default_rng(seed).choice(everything, misspelled + padded, p=odds / odds.sum())
-    telling = _telling_words(examples)
-    texts = [
-        prepare(misspell(text, telling, chance))
-        if number < misspelled
-        else pad(text, harmless, chance)
-        for number, text in enumerate(examples.texts[rows])
+    chance, draws = random.Random(seed), np.random.default_rng(seed)
+    lengths = np.fromiter(map(len, examples.texts), np.int64, len(examples))
+    odds = examples.keep * (lengths <= max(_LONGEST_COPIED, lengths.min())).astype(np.float64)
+    # Half are of generated rows, whose kinds would otherwise be learned only when they stand alone.
+    padding_odds = odds / odds.sum() + generated / max(1, generated.sum())
+    rows = [
+        draws.choice(everything, count, p=each / each.sum())
+        for count, each in ((misspelled, odds), (padded, padding_odds))
     ]
-    copies = replace(
-        examples.select(rows), texts=np.array(texts, object), keep=np.ones(len(rows), np.float32)
+    telling, harmless = (
+        _telling_words(examples),
+        examples.texts[~examples.toxic & examples.labelled].tolist(),
     )
-    return Examples.join([examples, copies]), np.concatenate([everything, rows])
+    texts = [prepare(misspell(text, telling, chance)) for text in examples.texts[rows[0]]]
+    texts += [pad(text, harmless, chance) for text in examples.texts[rows[1]]]
+    copies = examples.select(np.concatenate(rows))
+    copies = replace(copies, texts=np.array(texts, object), keep=np.ones_like(copies.keep))
+    return Examples.join([examples, copies]), np.concatenate([everything, *rows])
+
+
+def lone_sentences(examples: Examples, count: int, seed: int) -> Examples:
+    """Sentences cut from the rows, for a teacher to label. They show where a row's toxicity is."""
+    random_rows = np.random.default_rng(seed).permutation(len(examples))
+    # Toxic rows twice as often, for most of their sentences are harmless too.
+    rows = random_rows[examples.toxic[random_rows] | (random_rows % 2 == 0)]
+    found = (
+        text[start:end]
+        for text in examples.texts[rows]
+        for start, end in sentences(text)[:_SENTENCES_OF_A_ROW]
+        if _SHORTEST_SENTENCE <= end - start <= min(_LONGEST_COPIED, len(text) - 1)
+    )
+    return for_teachers(list(islice(found, count)))
+
+
+def spliced(texts: Sequence[str], count: int, seed: int) -> list[str]:
+    """Pieces of one text or two, on which a student can learn its teacher further."""
+    chance = random.Random(seed)
+
+    def piece() -> list[str]:
+        words = chance.choice(texts).split()
+        length = min(_LONGEST_PIECE, max(1, round(len(words) * chance.uniform(0.33, 0.75))))
+        start = chance.randint(0, len(words) - length)
+        return words[start : start + length]
+
+    return [" ".join(piece() + (piece() if chance.random() < 0.6 else [])) for _ in range(count)]
 
 
 def misspell(text: str, telling: set[str], chance: random.Random) -> str:
@@ -89,9 +125,14 @@ def misspell(text: str, telling: set[str], chance: random.Random) -> str:
 
 
 def pad(text: str, harmless: Sequence[str], chance: random.Random) -> str:
+    def sentence() -> str:
+        source = chance.choice(harmless)
+        start, end = chance.choice(sentences(source))
+        return source[start : min(end, start + _LONGEST_COPIED)]
+
     def filler() -> str:
-        if chance.random() < 0.7:
-            return " ".join(chance.choices(harmless, k=chance.randint(1, 2)))
+        if chance.random() < 0.85:
+            return " ".join(sentence() for _ in range(chance.randint(1, 3)))
         words = chance.sample(_KIND_WORDS, chance.randint(2, 8))
         return " ".join(words * chance.randint(1, 6))
 
@@ -121,7 +162,7 @@ def _slip(word: str, chance: random.Random) -> str:
 
 def _telling_words(examples: Examples) -> set[str]:
     """Those far commoner in toxic rows."""
-    sides = [examples.texts[examples.toxic], examples.texts[examples.targets[:, 0] == 0]]
+    sides = [examples.texts[examples.toxic], examples.texts[~examples.toxic & examples.labelled]]
     toxic, harmless = (
         Counter(word for text in side for word in set(_WORD.findall(text.lower())))
         for side in sides

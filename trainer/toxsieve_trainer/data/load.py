@@ -110,6 +110,11 @@ def examples_from(
     )
 
 
+def for_teachers(texts: Sequence[str]) -> Examples:
+    targets = np.full((len(texts), 1 + len(SUBTYPES)), np.nan, np.float32)
+    return examples_from(texts, targets, [Stratum()] * len(texts), representative=False)
+
+
 def _examples(table: Table, rows: list[Row], layout: Layout, source: Source | None) -> Examples:
     def column(name: str | None, words: Mapping[str, float] = {}) -> Floats:
         if name is None:

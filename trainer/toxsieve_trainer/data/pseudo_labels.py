@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from toxsieve.errors import InputError
-from toxsieve.records import LABELS
 from toxsieve.scoring.cascade import Scores
 from toxsieve_trainer.data.examples import Examples, draw_lots
-from toxsieve_trainer.data.load import examples_from
-from toxsieve_trainer.recipe import PseudoLabels, Stratum
+from toxsieve_trainer.data.load import for_teachers
+from toxsieve_trainer.recipe import PseudoLabels
 
 
 def unseen(texts: Sequence[str], labelled: Examples) -> list[str]:
@@ -32,9 +31,8 @@ def confidence(toxicity: Scores, threshold: float) -> Scores:
 def pseudo_label(
     texts: Sequence[str], toxicity: Scores, threshold: float, recipe: PseudoLabels
 ) -> Examples:
-    targets = np.full((len(texts), len(LABELS)), np.nan, np.float32)
-    targets[:, 0] = toxicity >= threshold
-    examples = examples_from(texts, targets, [Stratum()] * len(texts), representative=False)
+    examples = for_teachers(texts)
+    examples.targets[:, 0] = toxicity >= threshold
     sure = confidence(toxicity, threshold)
     if recipe.method == "confident":
         return examples.select(sure >= recipe.confidence)

@@ -20,6 +20,7 @@ class EmbeddedShape(Shape, frozen=True, kw_only=True):
     projection: int | None
     features: int
     spatial_dropout: float
+    phrase_share: float = 0.0
 
 
 class RecurrentShape(EmbeddedShape, frozen=True, kw_only=True, tag="recurrent"):
@@ -57,7 +58,7 @@ def build(shape: Architecture) -> nn.Module:
     vectors = networks.Vectors(
         shape.size, shape.width, frozen=shape.frozen, projection=shape.projection
     )
-    inputs = (vectors, shape.features, shape.spatial_dropout)
+    inputs = (vectors, shape.features, shape.spatial_dropout, shape.phrase_share)
     if isinstance(shape, RecurrentShape):
         return networks.Recurrent(*inputs, shape.lstm, shape.gru)
     return networks.Convolutional(*inputs, shape.filters, shape.kernels)

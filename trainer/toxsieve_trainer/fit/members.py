@@ -11,7 +11,7 @@ import torch
 
 from toxsieve.records import MAX_TEXT_CHARACTERS, TOXICITY
 from toxsieve.scoring.runtime import Logits
-from toxsieve_trainer.data.copies import with_copies
+from toxsieve_trainer.data.copies import lone_sentences, with_copies
 from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.examples import Examples
 from toxsieve_trainer.fit.checkpoint import Checkpoint
@@ -54,8 +54,18 @@ class Trainer:
         taught = np.full(rows.targets.shape, np.nan, np.float32)
         if opinions := [self._opinion(each, teachers[each], examples) for each in member.teachers]:
             taught[: len(examples)] = pooled(opinions, list(member.teachers.values()))
+        if opinions and member.taught_sentences:
+            name_of_chief = max(member.teachers, key=member.teachers.__getitem__)
+            sentences = lone_sentences(examples, member.taught_sentences, self.recipe.seed)
+            saved = self._opinion_checkpoint(name_of_chief, examples)
+            logits = opinion(teachers[name_of_chief], sentences.texts, saved, self.device)
+            rows, taught = Examples.join([rows, sentences]), np.concatenate([taught, logits])
         rows, originals = with_copies(
-            rows, misspelled=member.misspelled_copies, padded=member.padded_copies, seed=seed
+            rows,
+            generated=np.isin(np.arange(len(rows)) - len(examples), range(member.counterexamples)),
+            misspelled=member.misspelled_copies,
+            padded=member.padded_copies,
+            seed=seed,
         )
         model = fit(
             name,
@@ -83,11 +93,12 @@ class Trainer:
     def _checkpoint(self, name: str, examples: Examples) -> Checkpoint:
         member = self.recipe.members[name]
         reads_words = isinstance(member, Embedded) and not member.subwords_from
+        settings = msgspec.to_builtins(member)
         vector_files = [Path(path).stat() for path in self.recipe.words.vectors if reads_words]
         return Checkpoint.named(
             self.checkpoints,
             name,
-            {k: v for k, v in msgspec.to_builtins(member).items() if k not in _APPLIED_AFTERWARDS},
+            {k: v for k, v in settings.items() if k not in _APPLIED_AFTERWARDS},
             self.recipe.seed,
             self.recipe.words if reads_words else None,
             [(file.st_size, file.st_mtime_ns) for file in vector_files],

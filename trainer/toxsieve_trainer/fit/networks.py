@@ -11,6 +11,7 @@ from toxsieve.records import LABELS
 HEADS = len(LABELS) + 1
 # In n-grams: about five words.
 _PHRASE = 64
+_WHOLE_SHARE = 0.3
 
 
 class Vectors(nn.Module):
@@ -47,13 +48,21 @@ class Vectors(nn.Module):
 
 
 class Pooled(nn.Module):
-    """Vectors, spatial dropout, layers, the maximum of each layer's outputs, and the heads."""
+    """Vectors, spatial dropout, layers, the maximum of each layer's outputs, and the heads.
 
-    def __init__(self, vectors: Vectors, pooled_width: int, spatial_dropout: float) -> None:
+    A `phrase_share` of each logit comes instead from the worst place in the text, which harmless
+    text around it cannot water down.
+    """
+
+    def __init__(
+        self, vectors: Vectors, pooled_width: int, spatial_dropout: float, phrase_share: float
+    ) -> None:
         super().__init__()
         self.vectors = vectors
         self.spatial_dropout = spatial_dropout
+        self.phrase_share = phrase_share
         self.heads = nn.Linear(pooled_width, HEADS)
+        self.phrase_heads = nn.Linear(pooled_width, HEADS) if phrase_share else None
 
     def layers(self, inputs: Tensor, lengths: Tensor, real: Tensor) -> list[Tensor]:
         raise NotImplementedError
@@ -66,15 +75,26 @@ class Pooled(nn.Module):
         real = real_tokens(ids, lengths).unsqueeze(-1)
         outputs = torch.cat(self.layers(inputs, lengths, real), dim=-1)
         # Every layer's outputs are at least -1, so padding never wins.
-        logits: Tensor = self.heads((outputs - 1e4 * (~real).to(outputs.dtype)).amax(dim=1))
-        return logits
+        padding = 1e4 * (~real).to(outputs.dtype)
+        logits: Tensor = self.heads((outputs - padding).amax(dim=1))
+        if self.phrase_heads is None:
+            return logits
+        # A soft maximum, so that every place learns and a second insult counts for something.
+        worst = (2 * (self.phrase_heads(outputs) - padding).float()).logsumexp(dim=1) / 2
+        return torch.lerp(logits.float(), worst, self.phrase_share)
 
 
 class Recurrent(Pooled):
     def __init__(
-        self, vectors: Vectors, features: int, spatial_dropout: float, lstm: int, gru: int
+        self,
+        vectors: Vectors,
+        features: int,
+        spatial_dropout: float,
+        phrase_share: float,
+        lstm: int,
+        gru: int,
     ) -> None:
-        super().__init__(vectors, 2 * (lstm + gru), spatial_dropout)
+        super().__init__(vectors, 2 * (lstm + gru), spatial_dropout, phrase_share)
         self.lstm = Bidirectional(nn.LSTM, vectors.width + features, lstm)
         self.gru = Bidirectional(nn.GRU, 2 * lstm, gru)
 
@@ -89,10 +109,11 @@ class Convolutional(Pooled):
         vectors: Vectors,
         features: int,
         spatial_dropout: float,
+        phrase_share: float,
         filters: int,
         kernels: Sequence[int],
     ) -> None:
-        super().__init__(vectors, filters * len(kernels), spatial_dropout)
+        super().__init__(vectors, filters * len(kernels), spatial_dropout, phrase_share)
         self.convolutions = nn.ModuleList(
             nn.Conv1d(vectors.width + features, filters, kernel, padding=kernel // 2)
             for kernel in kernels
@@ -126,7 +147,7 @@ class Linear(nn.Module):
         whole = weights.sum(dim=1, keepdim=True) * (lengths.unsqueeze(1) + 20.0).rsqrt()
         padded = nn.functional.pad(weights.float(), (_PHRASE, _PHRASE)).unsqueeze(1)
         phrases = nn.functional.avg_pool1d(padded, _PHRASE, _PHRASE // 4) * _PHRASE**0.5
-        logit = (whole + phrases.amax(dim=2)) / 2 + self.bias
+        logit = _WHOLE_SHARE * whole + (1 - _WHOLE_SHARE) * phrases.amax(dim=2) + self.bias
         return torch.cat([logit, torch.zeros_like(logit).expand(-1, HEADS - 2), logit], dim=1)
 
 

@@ -40,6 +40,7 @@ def start_embedded(
         "projection": member.width,
         "features": len(encoder.vocabulary.features) if isinstance(encoder, WordEncoder) else 0,
         "spatial_dropout": member.spatial_dropout,
+        "phrase_share": member.phrase_share,
     }
     shape: Architecture
     if isinstance(member, recipe.Recurrent):

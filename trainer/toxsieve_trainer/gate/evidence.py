@@ -70,13 +70,15 @@ def _quality(old: Judge, new: Judge, rows: Examples) -> Quality:
         name: np.array([bool(pattern.search(text)) for text in rows.texts])
         for name, pattern in group_patterns().items()
     }
+    newly_blocked = both[1].blocked & ~both[0].blocked
     draws = np.random.default_rng(0).poisson(size=(_RESAMPLES, len(rows))).astype(np.float64)
     return Quality(
         rows=len(rows),
         auc=Pair(*aucs(np.ones(len(rows)))),
         auc_error=float(np.nanstd(np.diff(list(map(aucs, draws))))),
         decisions=_changes(before, after),
-        wrong_blocks=_changes(*(each.blocked & ~rows.toxic for each in both)),
+        newly_blocked=int(newly_blocked.sum()),
+        wrongly_blocked=int((newly_blocked & ~rows.toxic).sum()),
         false_alarms=by_group(~rows.toxic),
         misses=by_group(rows.toxic),
     )

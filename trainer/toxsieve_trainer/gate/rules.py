@@ -7,6 +7,8 @@ import msgspec
 
 # However noisy the labels are, a fall in AUC past this is never put down to noise.
 MOST_AUC_LOSS = 0.01
+# Of the rows that are newly blocked. They lie near the line, where precision is lowest.
+MOST_WRONG_BLOCKS = 0.2
 MOST_FLIPS_WITH_LABELS = 0.2
 MOST_FLIPS_WITHOUT_LABELS = 0.06
 # A share of each kind of probe, since a few always lie near the threshold.
@@ -46,8 +48,9 @@ class Quality(Figures, frozen=True):
     # The standard error of the difference.
     auc_error: float
     decisions: Changes
-    # Harmless rows that are blocked.
-    wrong_blocks: Changes
+    newly_blocked: int
+    # The harmless ones among those.
+    wrongly_blocked: int
     # For the rows that mention each group: the harmless ones, and the toxic ones.
     false_alarms: dict[str, Changes]
     misses: dict[str, Changes]
@@ -121,10 +124,10 @@ def _quality(quality: Quality) -> Iterator[tuple[bool, str]]:
         not changes.worse_than_chance,
         f"{changes.newly_right} of their flags are newly right, {changes.newly_wrong} newly wrong",
     )
-    blocks = quality.wrong_blocks
+    expected = MOST_WRONG_BLOCKS * quality.newly_blocked
     yield (
-        not blocks.worse_than_chance,
-        f"{blocks.newly_wrong} harmless rows are newly blocked, {blocks.newly_right} no longer",
+        quality.wrongly_blocked <= expected + 2 * math.sqrt(expected * (1 - MOST_WRONG_BLOCKS)),
+        f"{quality.newly_blocked} are newly blocked, {quality.wrongly_blocked} of them harmless",
     )
     worse = [
         f"{group} ({mistake})"

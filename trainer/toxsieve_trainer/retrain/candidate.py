@@ -16,8 +16,10 @@ from toxsieve.scoring.runtime import Logits
 from toxsieve.settings.retrain import PseudoLabelMethod as Method
 from toxsieve.snapshot.manifest import Blend, Calibration, Scoring
 from toxsieve_trainer.calibrate.blend import refit
+from toxsieve_trainer.data.copies import spliced
 from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.examples import Examples
+from toxsieve_trainer.data.load import for_teachers
 from toxsieve_trainer.data.pseudo_labels import pseudo_label
 from toxsieve_trainer.evaluate.serving import distance_to, escalated, every_logit, in_chunks
 from toxsieve_trainer.recipe import PseudoLabels
@@ -28,7 +30,9 @@ log = logging.getLogger(__name__)
 
 MOST_PSEUDO_SHARE = 0.7
 # Generated sentences to rehearse, for each other row.
-_REHEARSAL = 0.2
+_REHEARSAL = 0.15
+# Spliced texts for each of the stream's, until there are this many in all.
+_SPLICES, _MOST_WITH_SPLICES = 3, 30_000
 _MOST_REPLAYED = 10_000
 # The adapted second stage's share of the teacher: it has seen the labels, the first has not yet.
 _ADAPTED_SHARE = 0.75
@@ -64,17 +68,21 @@ def make_candidate(material: Material, method: Method, tuner: Tuner) -> Candidat
     if people:
         teacher = _calibrated_on(people, teacher, members())
 
-    log.info(f"labelling {len(material.stream):,} stream rows with the ensemble")
     texts = material.stream or material.traffic
+    if teaches := method != "none" and bool(material.stream):
+        count = min(_SPLICES * len(texts), max(0, _MOST_WITH_SPLICES - len(texts)))
+        texts = texts + spliced(texts, count, tuner.seed)
+    log.info(f"labelling {len(texts):,} texts with the ensemble")
     before = every_logit(members(), texts)
     taught = calibrated(before, teacher)[:, 0]
-    pseudo = _pseudo_lesson(material, taught, scoring, method)
+    pseudo = _pseudo_lesson(texts, taught, scoring, method) if teaches else None
     lesson = _lesson(material, pseudo, tuner.seed)
     for name in scoring.first_stage:
         files |= tuner.tune(name, lesson)
 
     log.info("recalibrating")
-    tuned = members()
+    tuned, real = members(), len(material.stream or material.traffic)
+    texts, taught, before = texts[:real], taught[:real], {n: v[:real] for n, v in before.items()}
     after = before | _first_stage_logits(tuned, texts)
     if people:
         ensemble = _calibrated_on(people, _leaning_on(tuned.later, scoring.ensemble), tuned)
@@ -109,15 +117,12 @@ def _are_new(labels: Examples, last: dict[str, Any] | None) -> bool:
     return labels.digest() != last["digest"] and not grew_a_little
 
 
-def _pseudo_lesson(
-    material: Material, toxicity: Scores, scoring: Scoring, method: Method
-) -> Lesson | None:
-    if method == "none" or not material.stream:
-        return None
-    settings = PseudoLabels(method=method)
-    rows = pseudo_label(material.stream, toxicity, scoring.thresholds.review, settings)
+def _pseudo_lesson(texts: list[str], toxicity: Scores, scoring: Scoring, method: Method) -> Lesson:
+    rows = for_teachers(texts)
+    if method in ("weighted", "confident"):
+        rows = pseudo_label(texts, toxicity, scoring.thresholds.review, PseudoLabels(method=method))
     # The teacher's own score teaches more than the side of the threshold that it falls on.
-    aim_of = dict(zip(material.stream, log_odds(toxicity), strict=True))
+    aim_of = dict(zip(texts, log_odds(toxicity), strict=True))
     return Lesson(rows, np.array([aim_of[text] for text in rows.texts], np.float32))
 
 

@@ -20,9 +20,9 @@ from toxsieve_trainer.recipe import Inherited
 
 _SETTINGS = {
     TransformerShape: Inherited(epochs=3, most_steps=1_500, batch_size=32, learning_rate=8e-5),
-    LinearShape: Inherited(epochs=4, most_steps=6_000, batch_size=64, learning_rate=0.03),
+    LinearShape: Inherited(epochs=3, most_steps=6_000, batch_size=64, learning_rate=0.025),
 }
-_OTHERS = Inherited(epochs=5, most_steps=6_000, batch_size=64, learning_rate=2e-3)
+_OTHERS = Inherited(epochs=3, fewest_steps=150, most_steps=6_000, batch_size=64, learning_rate=2e-3)
 # The parent's share in the new weights. Its training rows cannot ship, so its weights stand in.
 PARENT_SHARE = 0.25
 

@@ -44,8 +44,8 @@ async def serve(
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stopped.set)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        model = live.serving.manifest.id
-        log.info("Serving model %s at http://%s:%d/", model, host, runner.addresses[0][1])
+        moderator, url = live.serving.moderator, f"http://{host}:{runner.addresses[0][1]}/"
+        log.info("Serving model %s on %s at %s", moderator.model, moderator.device, url)
         await stopped.wait()
 
 

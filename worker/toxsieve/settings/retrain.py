@@ -4,14 +4,14 @@ from msgspec import Meta
 
 from toxsieve.settings.base import Settings
 
-PseudoLabelMethod = Literal["weighted", "confident", "none"]
+PseudoLabelMethod = Literal["soft", "weighted", "confident", "none"]
 
 
 class RetrainSettings(Settings, frozen=True, kw_only=True):
     pseudo_labels: Annotated[
         PseudoLabelMethod,
-        Meta(description="Which stream rows teach: weighted by confidence, confident, or none."),
-    ] = "weighted"
+        Meta(description="Which stream rows teach: soft (all), weighted, confident or none."),
+    ] = "soft"
     seed: Annotated[int, Meta(ge=0, description="Seeds a round's batches and dropout.")] = 0
     keep_snapshots: Annotated[
         int, Meta(ge=0, description="After a round, prune to this many snapshots; 0 keeps all.")

@@ -91,7 +91,13 @@ async def run_worker(
         if sampler:
             pipeline.add_future(sampler.run())
         fields = {"event": "started", "model": model.serving.manifest.id}
-        log.info("Scoring with model %s on %d cores", fields["model"], threads, extra=fields)
+        log.info(
+            "Scoring with model %s on %s, in %d threads",
+            fields["model"],
+            model.serving.moderator.device,
+            threads,
+            extra=fields,
+        )
         with model.watching():
             raise await asyncio.shield(pipeline.failure)
     except KafkaError as error:
