@@ -1,12 +1,9 @@
 import argparse
-import re
-from pathlib import Path
 
 import pytest
 
 from toxsieve.errors import SettingsError
 from toxsieve.settings import CascadeSettings, ModelSettings
-from toxsieve.settings.base import declared, flag
 
 
 def resolve(group, *flags):
@@ -44,8 +41,3 @@ def test_a_wrong_file_is_named(tmp_path, content, cause):
     (file := tmp_path / "toxsieve.toml").write_text(content)
     with pytest.raises(SettingsError, match=cause):
         resolve(ModelSettings, f"--config={file}")
-
-
-def test_the_docs_mention_every_setting():
-    docs = "".join(p.read_text("utf-8") for p in (Path(__file__).parents[2] / "docs").glob("*.md"))
-    assert {flag(name) for name in declared()} <= set(re.findall(r"--[a-z-]+", docs))

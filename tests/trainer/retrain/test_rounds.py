@@ -49,7 +49,6 @@ def test_workers_learn_a_communitys_slang_and_unlearn_it_on_rollback(
     assert judge([SLANG] * 20) == {(bundled, False)}
     judge([text for text, _ in community.comments(600, seed=1)])
     wait_until(lambda: client.size(samples) > 550, "the samples were published")
-    client.create_topic(feedback, partitions=2)
     labels = [{"text": text, "toxic": toxic} for text, toxic in community.comments(500, seed=2)]
     client.produce(feedback, [(None, json.dumps(label).encode()) for label in labels])
 

@@ -16,9 +16,9 @@ MOST_ROWS = 100_000
 # An author may have this share of the rows, or this many times the median author's count.
 _AUTHOR_SHARE = 0.001
 _TIMES_THE_MEDIAN = 3
-# MinHash: texts that share 90% of their n-grams collapse 99 times in 100; 50%, about 1 in 10.
-_BANDS = 6
-_HASHES_IN_A_BAND = 6
+# MinHash: texts that share 90% of their n-grams collapse 97 times in 100; 50%, 1 in 130.
+_BANDS = 8
+_HASHES_IN_A_BAND = 10
 _CHUNK_ROWS = 2_000
 
 
