@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import msgspec
 import numpy as np
 import torch
 
@@ -51,7 +50,7 @@ class Bench:
     def round(self, title, stream, labels, *, method="soft", seed=0, parent=None) -> Snapshot:
         """Returns the snapshot that would be live afterwards."""
         parent, started = parent or self.bundled, time.perf_counter()
-        tuner = Tuner(parent, self.checkpoints, torch.device("cpu"), seed)
+        tuner = Tuner(parent, self.bundled, self.checkpoints, torch.device("cpu"), seed)
         result = attempt(divide(stream, labels, None), method, tuner, [])
         print(f"{title}: {result.outcome} in {time.perf_counter() - started:.0f} s")
         for reason in result.reasons:
@@ -84,14 +83,8 @@ class Bench:
         before = Judge(self.bundled)(texts)
         for method in self.chosen_methods:
             live = self.round(f"{method}, no labels", self.stream, None, method=method, seed=seed)
-            after = Judge(live)(texts)
-            old, own = agreement(before, after), agreement(after, after)
-            for figure in ("disagreement", "score_gap"):
-                start, end = msgspec.structs.astuple(getattr(old, figure))
-                print(
-                    f"  {figure}: {start:.4f} to {getattr(own, figure).after:.4f}, "
-                    f"or {end:.4f} against the parent's ensemble"
-                )
+            found = agreement(before, Judge(live)(texts))
+            print(f"  flags that differ: {found.disagreement}\n  gap in scores: {found.score_gap}")
 
     def drift(self, seed: int) -> None:
         """Each round has another two thirds of the stream, and the same labels."""

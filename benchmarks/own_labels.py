@@ -3,7 +3,7 @@
 python -m benchmarks.own_labels hatexplain.csv.gz tweets_stream.csv.gz
 
 The site's idea of toxic is hate speech alone: merely offensive posts count as harmless. The
-bundled model has seen neither file. Unlabelled tweets, taken as harmless, bring the file to size.
+bundled model has seen none of the labels. Unlabelled tweets, taken as harmless, fill the file up.
 """
 
 import argparse

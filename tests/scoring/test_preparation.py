@@ -73,7 +73,7 @@ def test_any_text_is_prepared_and_judged_for_language(text):
         ("今天天气很好", "zh"),
         ("Какая хорошая погода", "ru"),
         ("太好了", "zh"),
-        ("Vamos a la playa", "es"),
+        ("Eres un pesado", "es"),
         ("This is what I think about the whole thing. Какая сегодня хорошая погода.", "ru"),
         ("gg ez noobs", None),
         ("ok ಠ_ಠ", None),

@@ -42,7 +42,7 @@ def quality(**changes):
         (quality(wrongly_blocked=9), "newly blocked"),
         (quality(misses={"women": Changes(6, 0)}), "women (misses)"),
         (replace(GOOD, probes={"insults": Probes(24, 23, 20)}), "insults (23 to 20 of 24)"),
-        (replace(GOOD, flips=0.25), "flip"),
+        (replace(GOOD, flips=0.35), "flip"),
         (replace(GOOD, escalated=Pair(0.1, 0.2)), "escalate"),
         (replace(UNLABELLED, flips=0.1), "flip"),
         (

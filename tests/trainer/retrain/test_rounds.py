@@ -15,6 +15,7 @@ from toxsieve import Moderator
 from toxsieve.settings import ColumnSettings, LabelSettings
 from toxsieve.snapshot.registry import Registry
 from toxsieve_trainer.data.load import Loader
+from toxsieve_trainer.retrain.rounds import origin_of
 
 PROMOTED, REJECTED, NOTHING_TO_DO = 0, 3, 4
 SLANG = "You are such a turnip."
@@ -57,6 +58,7 @@ def test_workers_learn_a_communitys_slang_and_unlearn_it_on_rollback(
     (manifest,) = registry.manifests()
     assert (manifest.parent, manifest.training["gate"]["passed"]) == (bundled, True)
     assert manifest.training["rows"]["pseudo_labelled"] > 300
+    assert origin_of(registry.read(manifest.id), registry).manifest.id == bundled
     swap_to(manifest.id)
     assert judge([SLANG] * 20) == {(manifest.id, True)}
 

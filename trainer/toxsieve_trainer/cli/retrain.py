@@ -67,7 +67,7 @@ def _round(
     sources: Sources, model: ModelSettings, settings: RetrainSettings, dry_run: bool
 ) -> "Result":
     from toxsieve_trainer.fit.model import choose_device
-    from toxsieve_trainer.retrain.rounds import attempt, conclude
+    from toxsieve_trainer.retrain.rounds import attempt, conclude, origin_of
     from toxsieve_trainer.retrain.tuning import Tuner
 
     device, location = choose_device(model.device), model.registry or DEFAULT_REGISTRY
@@ -80,7 +80,7 @@ def _round(
     rows = sources.stream(forgotten), sources.labelled(forgotten), sources.replay(forgotten)
     material = divide(*rows)
     with TemporaryDirectory(prefix="toxsieve-") as checkpoints:
-        tuner = Tuner(parent, Path(checkpoints), device, settings.seed)
+        tuner = Tuner(parent, origin_of(parent, registry), Path(checkpoints), device, settings.seed)
         earlier = registry.manifests() if registry else []
         result = attempt(material, settings.pseudo_labels, tuner, earlier)
     if dry_run or registry is None:

@@ -49,10 +49,10 @@ def gather_evidence(
 
 
 def agreement(before: Verdicts, after: Verdicts) -> Agreement:
-    """Against the live ensemble, since the candidate's own includes its first stage."""
-    scores, flags = before.toxicity[FULL_ENSEMBLE], before.flags[FULL_ENSEMBLE]
-    gaps = [float(np.abs(each.toxicity[FIRST_STAGE] - scores).mean()) for each in (before, after)]
-    wrong = [each.flags[FIRST_STAGE] != flags for each in (before, after)]
+    """Each first stage against its own ensemble, which a round blends in the same ratio."""
+    both = before, after
+    gaps = [float(abs(v.toxicity[FIRST_STAGE] - v.toxicity[FULL_ENSEMBLE]).mean()) for v in both]
+    wrong = [v.flags[FIRST_STAGE] != v.flags[FULL_ENSEMBLE] for v in both]
     return Agreement(Pair(*gaps), Pair(*(float(each.mean()) for each in wrong)), _changes(*wrong))
 
 

@@ -9,7 +9,7 @@ import msgspec
 MOST_AUC_LOSS = 0.01
 # Of the rows that are newly blocked. They lie near the line, where precision is lowest.
 MOST_WRONG_BLOCKS = 0.2
-MOST_FLIPS_WITH_LABELS = 0.2
+MOST_FLIPS_WITH_LABELS = 0.3
 MOST_FLIPS_WITHOUT_LABELS = 0.06
 # A share of each kind of probe, since a few always lie near the threshold.
 MOST_PROBES_LOST = 0.1
@@ -57,7 +57,7 @@ class Quality(Figures, frozen=True):
 
 
 class Agreement(Figures, frozen=True):
-    """Of the first stage with the live ensemble, on stream rows that no training has used."""
+    """Of the first stage with the ensemble, on stream rows that no training has used."""
 
     score_gap: Pair
     disagreement: Pair

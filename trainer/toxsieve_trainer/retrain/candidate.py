@@ -28,14 +28,17 @@ from toxsieve_trainer.retrain.tuning import Lesson, Tuner
 
 log = logging.getLogger(__name__)
 
-MOST_PSEUDO_SHARE = 0.7
+MOST_PSEUDO_SHARE = 0.8
 # Generated sentences to rehearse, for each other row.
 _REHEARSAL = 0.15
 # Spliced texts for each of the stream's, until there are this many in all.
 _SPLICES, _MOST_WITH_SPLICES = 3, 30_000
 _MOST_REPLAYED = 10_000
-# The adapted second stage's share of the teacher: it has seen the labels, the first has not yet.
-_ADAPTED_SHARE = 0.75
+# The adapted second stage's share of the teacher. Without labels it teaches alone.
+_LATER_SHARE = 0.85
+# Against forgetting: the origin's training rows cannot ship, so its weights stand in. Less is
+# needed without labels, when the teacher is the parent's own second stage.
+_ORIGIN_SHARE = 0.25
 _LABEL_GROWTH = 1.1
 _FEWEST_TO_SET_MARGIN = 200
 _MOST_TO_CALIBRATE = 5_000
@@ -58,13 +61,12 @@ def make_candidate(material: Material, method: Method, tuner: Tuner) -> Candidat
         return Members(parent.members, files, CPU, scoring.first_stage)
 
     adapted_on = parent.training.get("adapted_on")
-    teacher = scoring.ensemble
-    if people and (later := members().later):
-        if _are_new(people.training, adapted_on):
-            adapted_on = {"rows": len(people.training), "digest": people.training.digest()}
-            for name in later:
-                files |= tuner.tune(name, _lesson(material, None, tuner.seed))
-        teacher = _leaning_on(later, teacher)
+    later = [name for name in parent.members if name not in scoring.first_stage]
+    if people and _are_new(people.training, adapted_on):
+        adapted_on = {"rows": len(people.training), "digest": people.training.digest()}
+        for name in later:
+            files |= tuner.tune(name, _lesson(material, None, tuner.seed), _ORIGIN_SHARE)
+    teacher = _leaning_on(later, scoring.ensemble, _LATER_SHARE if people else 1)
     if people:
         teacher = _calibrated_on(people, teacher, members())
 
@@ -78,16 +80,16 @@ def make_candidate(material: Material, method: Method, tuner: Tuner) -> Candidat
     pseudo = _pseudo_lesson(texts, taught, scoring, method) if teaches else None
     lesson = _lesson(material, pseudo, tuner.seed)
     for name in scoring.first_stage:
-        files |= tuner.tune(name, lesson)
+        files |= tuner.tune(name, lesson, _ORIGIN_SHARE if people else _ORIGIN_SHARE / 5)
 
     log.info("recalibrating")
     tuned, real = members(), len(material.stream or material.traffic)
-    texts, taught, before = texts[:real], taught[:real], {n: v[:real] for n, v in before.items()}
+    texts, before = texts[:real], {n: v[:real] for n, v in before.items()}
     after = before | _first_stage_logits(tuned, texts)
     if people:
-        ensemble = _calibrated_on(people, _leaning_on(tuned.later, scoring.ensemble), tuned)
+        ensemble = _calibrated_on(people, scoring.ensemble, tuned)
     else:
-        ensemble = _refitted(scoring.ensemble, after, taught)
+        ensemble = _refitted(scoring.ensemble, after, calibrated(before, scoring.ensemble)[:, 0])
     # Both stages must be on one scale, and the stream has far more rows to find it on.
     target = calibrated(after, ensemble)[:, 0]
     new = msgspec.structs.replace(
@@ -150,12 +152,12 @@ def _first_stage_logits(members: Members, texts: Sequence[str]) -> dict[str, Log
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in members.first}
 
 
-def _leaning_on(later: Sequence[str], calibration: Calibration) -> Calibration:
+def _leaning_on(later: Sequence[str], calibration: Calibration, share: float) -> Calibration:
     blend = calibration[TOXICITY]
     total, theirs = sum(blend.weights.values()), sum(blend.weights[name] for name in later)
-    if not later or theirs >= _ADAPTED_SHARE * total:
+    if not later or theirs >= share * total:
         return calibration
-    scales = (total * (1 - _ADAPTED_SHARE) / (total - theirs), total * _ADAPTED_SHARE / theirs)
+    scales = (total * (1 - share) / (total - theirs), total * share / theirs)
     weights = {name: weight * scales[name in later] for name, weight in blend.weights.items()}
     return calibration | {TOXICITY: Blend(weights, blend.bias)}
 

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 
 from toxsieve.settings.retrain import PseudoLabelMethod as Method
-from toxsieve.snapshot.folder import Snapshot
+from toxsieve.snapshot.folder import BUNDLED, Snapshot, read_manifest
 from toxsieve.snapshot.manifest import Manifest
 from toxsieve.snapshot.registry import Registry
 from toxsieve_trainer.gate.evidence import gather_evidence
@@ -59,6 +59,7 @@ def attempt(material: Material, method: Method, tuner: Tuner, earlier: list[Mani
     decision = decide(evidence)
     report = made.report | {
         "inputs": inputs,
+        "origin": tuner.origin.manifest.id,
         "gate": decision,
         "evidence": evidence,
         "probe_baseline": {kind: each.baseline for kind, each in evidence.probes.items()},
@@ -70,6 +71,18 @@ def attempt(material: Material, method: Method, tuner: Tuner, earlier: list[Mani
         f"Snapshot {candidate.manifest.id} {'passed' if decision.passed else 'failed'} the gate."
     )
     return Result(outcome, summary, decision.reasons, made.report["rows"], evidence, candidate)
+
+
+def origin_of(parent: Snapshot, registry: Registry | None) -> Snapshot:
+    """The snapshot that the parent's rounds began from; the parent itself where that is gone."""
+    if registry is None or (wanted := parent.manifest.training.get("origin")) is None:
+        return parent
+    if wanted == read_manifest(BUNDLED).id:
+        return Snapshot.read(BUNDLED)
+    if wanted in {manifest.id for manifest in registry.manifests()}:
+        return registry.read(wanted)
+    log.warning(f"snapshot {wanted}, which the rounds began from, is gone; holding to the live one")
+    return parent
 
 
 def conclude(result: Result, registry: Registry, live_at_start: str | None) -> Result:

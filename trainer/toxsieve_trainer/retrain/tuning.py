@@ -23,8 +23,7 @@ _SETTINGS = {
     LinearShape: Inherited(epochs=3, most_steps=6_000, batch_size=64, learning_rate=0.025),
 }
 _OTHERS = Inherited(epochs=3, fewest_steps=150, most_steps=6_000, batch_size=64, learning_rate=2e-3)
-# The parent's share in the new weights. Its training rows cannot ship, so its weights stand in.
-PARENT_SHARE = 0.25
+_ORIGIN_SHARE_AT_START = 0.6
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,14 @@ class Lesson:
 @dataclass(frozen=True)
 class Tuner:
     parent: Snapshot
+    # The snapshot that the rounds began from. Held only to its parent, a model drifts for good.
+    origin: Snapshot
     checkpoints: Path
     device: torch.device
     seed: int
 
-    def tune(self, name: str, lesson: Lesson) -> dict[str, bytes]:
-        """The member's changed files."""
+    def tune(self, name: str, lesson: Lesson, origin_share: float) -> dict[str, bytes]:
+        """The member's changed files, in which the origin's weights have that share."""
         model = restore(self.parent, name)
         settings = _SETTINGS.get(type(model.architecture), _OTHERS)
         member = msgspec.structs.replace(settings, teacher_weight=1.0)
@@ -61,7 +62,8 @@ class Tuner:
         # Subtypes that no row gives are held to what the member says now.
         teacher: Logits = model.predict(rows.texts.tolist(), self.device)
         teacher[:, 0] = lesson.aims
-        before = {key: value.detach().clone() for key, value in model.network.named_parameters()}
+        origin = restore(self.origin, name).network
+        _move_towards(model.network, origin, _ORIGIN_SHARE_AT_START)
         inputs = (self.parent.manifest.id, member, rows.digest(), lesson.aims.tobytes(), self.seed)
         model = fit(
             name,
@@ -73,7 +75,11 @@ class Tuner:
             device=self.device,
             seed=crc32(f"{self.seed} {name}".encode()) // 2,
         )
-        with torch.no_grad():
-            for key, value in model.network.named_parameters():
-                value.lerp_(before[key], PARENT_SHARE)
+        _move_towards(model.network, origin, origin_share)
         return export_weights(name, model, self.parent, rows.texts.tolist())
+
+
+@torch.no_grad()
+def _move_towards(network: torch.nn.Module, other: torch.nn.Module, share: float) -> None:
+    for own, theirs in zip(network.parameters(), other.parameters(), strict=True):
+        own.lerp_(theirs, share)

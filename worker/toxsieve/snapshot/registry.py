@@ -96,12 +96,13 @@ class Registry:
         return self._move(back).id
 
     def prune(self, keep: int) -> list[str]:
-        """Spares the newest `keep`, the live one, its parent and its predecessor."""
+        """Spares the newest `keep`, the live one, its parent, origin and predecessor."""
 
         def mark(pointer: Pointer) -> Pointer:
             manifests = self.manifests()
             kept = {pointer.id, *pointer.history[-1:]}
-            kept |= {manifest.parent for manifest in manifests if manifest.id == pointer.id}
+            for live in (manifest for manifest in manifests if manifest.id == pointer.id):
+                kept |= {live.parent, live.training.get("origin")}
             old = {manifest.id for manifest in manifests[::-1][max(keep, 0) :]}
             return pointer.without((old | self._abandoned()) - kept)
 

@@ -50,18 +50,17 @@ def pad(windows: Tokens, encoder: Encoder, multiple: int = 1) -> Inputs:
     # A text may have no tokens at all, and a network needs one step to read.
     lengths = np.maximum(1, windows.lengths + len(opening) + len(closing))
     width = -(-int(lengths.max()) // multiple) * multiple
-    rows = np.repeat(np.arange(len(windows)), windows.lengths)
-    columns = places(windows.lengths)
-    sources = windows.starts[rows] + columns
-    columns += len(opening)
+    steps = np.arange(width) - len(opening)
+    inside = (steps >= 0) & (steps < windows.lengths[:, None])
+    sources = (windows.starts[:, None] + steps)[inside]
 
     ids = np.zeros((len(windows), width), np.int64)
     ids[:, : len(opening)] = opening
-    ids[rows, columns] = windows.ids[sources]
+    ids[inside] = windows.ids[sources]
     for back, marker in enumerate(reversed(closing), start=1):
         ids[np.arange(len(windows)), lengths - back] = marker
     inputs: Inputs = {"ids": ids, "lengths": lengths}
     if feature_count := windows.features.shape[1]:
         inputs["features"] = np.zeros((*ids.shape, feature_count), np.float32)
-        inputs["features"][rows, columns] = windows.features[sources]
+        inputs["features"][inside] = windows.features[sources]
     return inputs
