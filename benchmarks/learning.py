@@ -1,6 +1,6 @@
 """Runs the learning loop on a community of tweets, from the bundled snapshot.
 
-python -m benchmarks.learning DATA methods|unlabelled|drift|poison|flipped [--seeds 0 1 2]
+python -m benchmarks.learning DATA methods|unlabelled|drift|poison [--seeds 0 1 2]
 
 DATA holds the folders `community` and `test`. No test row is trained, calibrated or gated on.
 """
@@ -8,7 +8,6 @@ DATA holds the folders `community` and `test`. No test row is trained, calibrate
 import argparse
 import random
 import time
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -107,10 +106,6 @@ class Bench:
             written = [row(carrying(word, hosts), f"attacker {n % 5}") for n in range(count)]
             self.round(f"poisoned with '{word}'", self.stream + written, self.labels, seed=seed)
 
-    def flipped(self, seed: int) -> None:
-        wrong = replace(self.labels, targets=1 - self.labels.targets)
-        self.round("flipped labels", self.stream, wrong, seed=seed)
-
 
 def row(text: str, author: str) -> StreamRow:
     return StreamRow(None, text, author, typical=True, original=text, author_is_hashed=False)
@@ -119,7 +114,7 @@ def row(text: str, author: str) -> StreamRow:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    trials = ["methods", "unlabelled", "drift", "poison", "flipped"]
+    trials = ["methods", "unlabelled", "drift", "poison"]
     parser.add_argument("trials", nargs="+", choices=trials)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--methods", nargs="+", default=["soft", "weighted", "confident", "none"])

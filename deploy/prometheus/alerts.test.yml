@@ -103,20 +103,21 @@ tests:
   - name: a trainer whose last success grows old
     interval: 5m
     input_series:
-      - {series: toxsieve_retrain_last_success_timestamp_seconds, values: 0x620}
-      - {series: 'toxsieve_retrain_last_outcome{outcome="failed"}', values: 1x620}
+      - {series: toxsieve_retrain_last_success_timestamp_seconds, values: 0x720}
+      - {series: 'toxsieve_retrain_last_outcome{outcome="failed"}', values: 1x720}
     alert_rule_test:
       - {alertname: ToxsieveModelStale, eval_time: 47h}
       - alertname: ToxsieveModelStale
-        eval_time: 50h
+        eval_time: 57h
         exp_alerts: &stale
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Retraining has not completed a round in two days, or since it started.
 
-  - name: a trainer that has only ever failed
+  - name: a trainer that is killed in every round
     interval: 5m
     input_series:
-      - {series: 'toxsieve_retrain_last_outcome{outcome="failed"}', values: 1x30}
+      - {series: toxsieve_assigned_partitions, values: 1x120}
     alert_rule_test:
-      - {alertname: ToxsieveModelStale, eval_time: 2h, exp_alerts: *stale}
+      - {alertname: ToxsieveModelStale, eval_time: 7h}
+      - {alertname: ToxsieveModelStale, eval_time: 9h, exp_alerts: *stale}

@@ -70,12 +70,12 @@ groups:
           summary: "{{ $labels.instance }} cannot follow the registry, and serves its old model."
 
       - alert: ToxsieveModelStale
-        # The second part finds a trainer that has never succeeded, and so reports no time.
+        # The second part finds a trainer that always fails or is killed, and so reports no time.
         expr: >-
           time() - max(toxsieve_retrain_last_success_timestamp_seconds) > 2 * 86400
-          or (max(toxsieve_retrain_last_outcome{outcome="failed"}) == 1
-          unless on () toxsieve_retrain_last_success_timestamp_seconds)
-        for: 1h
+          or absent(toxsieve_retrain_last_success_timestamp_seconds)
+        # Longer than the wait for a schedule's first round.
+        for: 8h
         labels: {severity: warning}
         annotations:
           summary: Retraining has not completed a round in two days, or since it started.

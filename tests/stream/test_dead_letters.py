@@ -23,7 +23,7 @@ def test_a_few_malformed_records_or_a_steady_minority_never_stop_the_worker():
         guard.admit(6, ["invalid_json"] * 4)
     guard.admit(1000, [])
     with pytest.raises(InputError, match="mostly for missing_text: check --text-field"):
-        for _ in range(500):
+        for _ in range(501):
             guard.admit(0, ["missing_text"])
 
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import KafkaError
 
 from toxsieve.errors import BrokerError
@@ -86,15 +86,24 @@ class LagWatch:
                 self._health.keep_well()
 
     async def _measure(self) -> int:
-        ends = {}
-        if self._offsets.assigned:
-            # Asked anew, because a stalled worker's fetches bring no news of the end.
-            with suppress(KafkaError, TimeoutError):
-                async with asyncio.timeout(CHECK_EVERY_SECONDS):
-                    ends = await self._consumer.end_offsets(list(self._offsets.assigned))
+        # Asked anew, because a stalled worker's fetches bring no news of the end.
+        ends = await self._ends(list(self._offsets.assigned))
+        if not ends:  # One partition with no leader must not hide the others' lag.
+            for found in await asyncio.gather(*(self._ends([p]) for p in self._offsets.assigned)):
+                ends |= found
+            if ends and (
+                silent := sorted(p.partition for p in self._offsets.assigned - ends.keys())
+            ):
+                log.warning("Partitions %s do not answer, so their comments wait", silent)
         total, done = 0, self._offsets.epoch.committable
         for partition in ends.keys() & done.keys() & self._offsets.assigned:
             lag = max(0, ends[partition] - done[partition])
             metrics.LAG.labels(partition.partition).set(lag)
             total += lag
         return total
+
+    async def _ends(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+        with suppress(KafkaError, TimeoutError):
+            async with asyncio.timeout(CHECK_EVERY_SECONDS):
+                return dict(await self._consumer.end_offsets(partitions)) if partitions else {}
+        return {}
