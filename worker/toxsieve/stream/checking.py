@@ -3,11 +3,12 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import for_code
+from aiokafka.errors import CoordinatorNotAvailableError, for_code
 
 from toxsieve.errors import BrokerError, InputError, SettingsError
 from toxsieve.kafka import author_key, connected, read_topic
@@ -20,6 +21,7 @@ from toxsieve.stream.unreadable import Cause, UnreadableRecord, advice
 
 Answer = TypeVar("Answer")
 
+_COORDINATOR_TRIES = 20
 RECORDS_TO_TRY = 200
 
 
@@ -46,7 +48,17 @@ class Checks:
 
     def group(self) -> str:
         group = self._settings.group
-        self._ask(lambda admin: admin.find_coordinator(group))
+
+        async def find(admin: Any) -> None:
+            # A new cluster has no coordinator until this very question has made one.
+            for _ in range(_COORDINATOR_TRIES - 1):
+                with suppress(CoordinatorNotAvailableError):
+                    await admin.find_coordinator(group)
+                    return
+                await asyncio.sleep(0.5)
+            await admin.find_coordinator(group)
+
+        self._ask(find)
         return f"'{group}' may be used"
 
     def outputs(self) -> str:
