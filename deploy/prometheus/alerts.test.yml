@@ -35,6 +35,21 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: No worker is reading from Kafka.}
 
+  - name: a quick change of leader, then none, beside a worker cut off from Kafka
+    interval: 1m
+    input_series:
+      - {series: 'toxsieve_silent_partitions{instance="a"}', values: 0x4 1 1 0x4 1x10}
+      - {series: 'toxsieve_kafka_reachable{instance="a"}', values: 1x22}
+      - {series: 'toxsieve_silent_partitions{instance="b"}', values: 4x22}
+      - {series: 'toxsieve_kafka_reachable{instance="b"}', values: 0x22}
+    alert_rule_test:
+      - {alertname: ToxsievePartitionSilent, eval_time: 6m}
+      - alertname: ToxsievePartitionSilent
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: a cannot read some of its partitions.}
+
   - name: half a minute of lag, then two minutes
     interval: 1m
     input_series:

@@ -18,6 +18,14 @@ groups:
         annotations:
           summary: No worker is reading from Kafka.
 
+      - alert: ToxsievePartitionSilent
+        # With no broker at all, ToxsieveDown says it.
+        expr: toxsieve_silent_partitions > 0 and toxsieve_kafka_reachable == 1
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read some of its partitions."
+
       - alert: ToxsieveLag
         # Over a minute's work, and not a few records on a quiet site.
         expr: >-

@@ -1,5 +1,6 @@
 """Floods of dead letters, and the commands that diagnose and mend them."""
 
+import asyncio
 import json
 import random
 
@@ -14,17 +15,49 @@ def misnamed(numbers, text=PLAIN):
     return [(b"k%d" % n, json.dumps({"id": n, "body": text}).encode()) for n in numbers]
 
 
+def admitting(earlier=()):
+    async def recall():
+        return earlier
+
+    guard = FloodGuard(0.5, recall)
+    return lambda verdicts, causes: asyncio.run(guard.admit(verdicts, causes))
+
+
 def test_a_few_malformed_records_or_a_steady_minority_never_stop_the_worker():
-    guard = FloodGuard(0.5)
-    guard.admit(0, ["invalid_json"] * 99)
-    guard.admit(5000, [])
-    guard.admit(3000, ["invalid_json"] * 2000)
-    for _ in range(1000):
-        guard.admit(6, ["invalid_json"] * 4)
-    guard.admit(1000, [])
+    admit = admitting()
+    admit(0, ["invalid_json"] * 99)
+    admit(5000, [])
+    admit(3000, ["invalid_json"] * 2000)
+    for _ in range(200):
+        admit(6, ["invalid_json"] * 4)
+    admit(1000, [])
     with pytest.raises(InputError, match="mostly for missing_text: check --text-field"):
         for _ in range(501):
-            guard.admit(0, ["missing_text"])
+            admit(0, ["missing_text"])
+
+
+def test_a_flood_that_is_over_does_not_count_against_a_stray_record():
+    admit = admitting(earlier=["missing_text"] * 1000)
+    admit(20, [])
+    admit(0, ["invalid_json"])
+    with pytest.raises(InputError):
+        admit(0, ["missing_text"] * 20)
+
+
+def test_restarting_passes_no_more_of_a_flood_until_the_setting_is_mended(deployment):
+    deployment.send(misnamed(range(99)))
+    worker = deployment.start_worker()
+    deployment.drain(worker)
+    assert worker.terminate() == 0
+
+    deployment.send([(None, b"never JSON")])
+    restarted = deployment.start_worker()
+    assert restarted.exit_status() == 1
+    assert "100 of the last 100 records" in restarted.log().splitlines()[-1]
+    assert deployment.committed() == deployment.client.size(deployment.dead_letters) == 99
+
+    deployment.drain(deployment.start_worker("--text-field=body"))
+    assert deployment.client.size(deployment.dead_letters) == 100
 
 
 def test_a_wrong_field_name_is_found_by_check_and_stops_the_worker(deployment):

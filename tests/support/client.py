@@ -54,8 +54,8 @@ class Client:
         self.config: dict[str, Any] = {"bootstrap.servers": address, "log_level": 0}
         self.admin = AdminClient(self.config)
 
-    def create_topic(self, topic: str, partitions: int, config: dict[str, str] | None = None):
-        wanted = NewTopic(topic, partitions, config=config or {})
+    def create_topic(self, topic: str, partitions: int, config=None, **placing: Any) -> None:
+        wanted = NewTopic(topic, partitions, config=config or {}, **placing)
         self.admin.create_topics([wanted])[topic].result(PATIENCE_SECONDS)
         wait_until(lambda: topic in self.topics(), f"the topic {topic}")
 

@@ -100,6 +100,14 @@ class Cluster:
             broker.kill()
             broker.wait()
 
+    def move(self, node: int, port: int) -> None:
+        """Starts the broker again on another port."""
+        self.kill(node)
+        properties = self._folder / f"{node}.properties"
+        properties.write_text(properties.read_text().replace(f":{self._ports[node]}", f":{port}"))
+        self._ports[node] = port
+        self.start(node)
+
     def _run(self, node: int, *arguments: str) -> subprocess.Popen[bytes]:
         command = [*self._java, *arguments, self._folder / f"{node}.properties"]
         with (self._folder / f"{node}.log").open("a") as output:

@@ -1,8 +1,8 @@
 """Reads a topic up to its present end, with no consumer group."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
@@ -60,8 +60,7 @@ async def _spans(
             times = dict.fromkeys(partitions, max(0, int(since * 1000)))
             found = await consumer.offsets_for_times(times)
             starts = {each: found[each].offset if found[each] else ends[each] for each in found}
-    spans = {p: range(max(starts[p], start.get(p.partition, 0)), ends[p]) for p in partitions}
-    return {partition: span for partition, span in spans.items() if span}
+    return {p: range(max(starts[p], start.get(p.partition, 0)), ends[p]) for p in partitions}
 
 
 async def _refuse_if_hidden(admin: AIOKafkaAdminClient, topic: str) -> None:
@@ -72,27 +71,35 @@ async def _refuse_if_hidden(admin: AIOKafkaAdminClient, topic: str) -> None:
             raise BrokerError(f"Kafka does not let this user read the topic '{topic}'")
 
 
-def _read(settings: BrokerSettings, unread: Spans) -> Iterator[ConsumerRecord]:
-    if not unread:
-        return
-    stack = AsyncExitStack()
+def _read(settings: BrokerSettings, spans: Spans) -> Iterator[ConsumerRecord]:
+    parts = read_spans(settings, spans)
+
+    async def next_part() -> list[ConsumerRecord] | None:
+        return await anext(parts, None)
+
     with asyncio.Runner() as runner:
         try:
-            consumer = runner.run(_open(stack, settings, unread))
-            while unread:
-                yield from runner.run(_take(consumer, unread))
-        except KafkaError as error:
-            raise BrokerError(f"cannot read from Kafka at {settings.brokers}: {error}") from error
+            while (records := runner.run(next_part())) is not None:
+                yield from records
         finally:
-            runner.run(stack.aclose())
+            runner.run(parts.aclose())
 
 
-async def _open(stack: AsyncExitStack, settings: BrokerSettings, spans: Spans) -> AIOKafkaConsumer:
-    consumer = await stack.enter_async_context(connected(_consumer(settings), settings))
-    consumer.assign(list(spans))
-    for partition, span in spans.items():
-        consumer.seek(partition, span.start)
-    return consumer
+async def read_spans(
+    settings: BrokerSettings, spans: Spans
+) -> AsyncGenerator[list[ConsumerRecord], None]:
+    """The committed records at those offsets, some at a time. Raises BrokerError."""
+    if not (unread := {partition: span for partition, span in spans.items() if span}):
+        return
+    try:
+        async with connected(_consumer(settings), settings) as consumer:
+            consumer.assign(list(unread))
+            for partition, span in unread.items():
+                consumer.seek(partition, span.start)
+            while unread:
+                yield await _take(consumer, unread)
+    except KafkaError as error:
+        raise BrokerError(f"cannot read from Kafka at {settings.brokers}: {error}") from error
 
 
 async def _take(consumer: AIOKafkaConsumer, unread: Spans) -> list[ConsumerRecord]:

@@ -27,6 +27,7 @@ STEP_SECONDS = Histogram(
 )
 BATCHES_IN_FLIGHT = Gauge("toxsieve_batches_in_flight", "Batches read and not yet confirmed.")
 ASSIGNED_PARTITIONS = Gauge("toxsieve_assigned_partitions", "Partitions this worker reads.")
+SILENT_PARTITIONS = Gauge("toxsieve_silent_partitions", "Those of them that do not answer.")
 LAG = Gauge("toxsieve_lag_records", "Offsets not yet judged.", ["partition"])
 OFFSET_RESETS = Counter("toxsieve_offset_resets", "Restarts from a partition's start.", ["reason"])
 EXPIRED = Counter("toxsieve_expired_records", "Offsets that Kafka deleted before they were judged.")

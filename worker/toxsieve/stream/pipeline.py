@@ -17,7 +17,7 @@ from toxsieve.stream.capacity import Capacity
 from toxsieve.stream.clients import admin_client, comment_consumer
 from toxsieve.stream.delivery import Delivery, Score
 from toxsieve.stream.fetching import Fetcher
-from toxsieve.stream.flood import FloodGuard
+from toxsieve.stream.flood import FloodGuard, recall
 from toxsieve.stream.judging import Outcome
 from toxsieve.stream.offsets import Offsets
 from toxsieve.stream.publishing import Publisher
@@ -44,7 +44,9 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
         self._fetcher = Fetcher(self._consumer)
         self._capacity = Capacity(max_batches)
         self._batcher = Batcher(self._fetcher.take, settings, lambda: self._capacity.batches > 0)
-        self._flood = FloodGuard(settings.max_dead_letter_share)
+        self._flood = FloodGuard(
+            settings.max_dead_letter_share, partial(recall, settings, self._consumer, score)
+        )
         self._publisher = Publisher(settings)
         self._offsets = Offsets(self._consumer, self._fetcher, settings.session_timeout_ms / 1000)
         metrics.BATCHES_IN_FLIGHT.set_function(lambda: self._capacity.batches)
@@ -110,7 +112,7 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
         return outcome
 
     async def _publish(self, outcome: Outcome) -> Awaitable[object]:
-        self._flood.admit(len(outcome.verdicts), [cause for _, cause in outcome.dead_letters])
+        await self._flood.admit(len(outcome.verdicts), [cause for _, cause in outcome.dead_letters])
         return await self._publisher.publish(outcome)
 
     async def _read(self) -> None:

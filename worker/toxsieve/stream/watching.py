@@ -77,6 +77,7 @@ class LagWatch:
         self._offsets = offsets
         self._capacity = capacity
         self._health = health
+        self._silent: list[int] = []
 
     async def run(self) -> NoReturn:
         while True:
@@ -87,20 +88,25 @@ class LagWatch:
 
     async def _measure(self) -> int:
         # Asked anew, because a stalled worker's fetches bring no news of the end.
-        ends = await self._ends(list(self._offsets.assigned))
+        asked = self._offsets.assigned
+        ends = await self._ends(list(asked))
         if not ends:  # One partition with no leader must not hide the others' lag.
-            for found in await asyncio.gather(*(self._ends([p]) for p in self._offsets.assigned)):
+            for found in await asyncio.gather(*(self._ends([each]) for each in asked)):
                 ends |= found
-            if ends and (
-                silent := sorted(p.partition for p in self._offsets.assigned - ends.keys())
-            ):
-                log.warning("Partitions %s do not answer, so their comments wait", silent)
+        self._report_silent(sorted(each.partition for each in asked - ends.keys()))
         total, done = 0, self._offsets.epoch.committable
         for partition in ends.keys() & done.keys() & self._offsets.assigned:
             lag = max(0, ends[partition] - done[partition])
             metrics.LAG.labels(partition.partition).set(lag)
             total += lag
         return total
+
+    def _report_silent(self, silent: list[int]) -> None:
+        metrics.SILENT_PARTITIONS.set(len(silent))
+        if silent and silent != self._silent:
+            fields = {"event": "partitions_silent", "partitions": silent}
+            log.warning("Partitions %s do not answer, so their comments wait", silent, extra=fields)
+        self._silent = silent
 
     async def _ends(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
         with suppress(KafkaError, TimeoutError):
