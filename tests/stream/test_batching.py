@@ -7,6 +7,7 @@ import pytest
 from tests.support.records import record
 from toxsieve.settings import WorkerSettings
 from toxsieve.stream import batching
+from toxsieve.stream.capacity import Capacity
 
 
 class ScriptedConsumer:
@@ -24,14 +25,18 @@ class ScriptedConsumer:
             due.append(self._arrivals.popleft()[1])
         return due
 
+    async def sleep(self, seconds):
+        self.now += seconds
+
 
 @pytest.fixture
 def batcher_of(monkeypatch):
-    def build(times, value=b"{}", busy=True, **settings):
+    def build(times, value=b"{}", ahead=1, **settings):
         consumer = ScriptedConsumer((at, record(value, offset=n)) for n, at in enumerate(times))
         monkeypatch.setattr(batching, "time", SimpleNamespace(monotonic=lambda: consumer.now))
+        monkeypatch.setattr(batching, "asyncio", SimpleNamespace(sleep=consumer.sleep))
         chosen = WorkerSettings(brokers="", **settings)
-        return batching.Batcher(consumer.take, chosen, lambda: busy), consumer
+        return batching.Batcher(consumer.take, chosen, lambda: ahead), consumer
 
     return build
 
@@ -51,14 +56,15 @@ def test_large_records_close_a_batch_by_bytes(batcher_of):
     assert next_offsets(batcher) == [0, 1]
 
 
-def test_the_deadline_counts_from_the_first_record(batcher_of):
-    batcher, consumer = batcher_of([10, 10.25, 10.75, 11.25], batch_wait_ms=1000)
-    assert next_offsets(batcher) == [0, 1, 2]
-    assert consumer.now == 11
+@pytest.mark.parametrize(("ahead", "offsets"), [(1, [0, 1, 2]), (2, [0, 1, 2, 3])])
+def test_a_batch_fills_from_its_first_record_for_a_time_for_each_ahead(batcher_of, ahead, offsets):
+    batcher, consumer = batcher_of([10, 10.25, 10.75, 11.25, 13], ahead=ahead, batch_wait_ms=1000)
+    assert next_offsets(batcher) == offsets
+    assert consumer.now == pytest.approx(10 + ahead)
 
 
 def test_an_idle_worker_takes_what_has_come_and_waits_for_no_more(batcher_of):
-    batcher, consumer = batcher_of([10, 10, 10.25], busy=False, batch_wait_ms=1000)
+    batcher, consumer = batcher_of([10, 10, 10.25], ahead=0, batch_wait_ms=1000)
     assert next_offsets(batcher) == [0, 1]
     assert consumer.now == 10
 
@@ -68,3 +74,14 @@ def test_discarded_records_are_never_handed_out(batcher_of):
     next_offsets(batcher)
     batcher.discard()
     assert next_offsets(batcher) == [3]
+
+
+@pytest.mark.parametrize(("records", "room"), [(100, 3), (50, 6), (1, 12)])
+def test_more_batches_may_be_in_flight_when_they_are_small(records, room):
+    capacity, held = Capacity(cores=1, batch_size=100, batch_bytes=10**6), []
+    while not capacity.is_full():
+        held.append(batching.Batch([record()] * records))
+        capacity.hold(held[-1])
+    assert len(held) == room
+    capacity.release(held[0])
+    assert not capacity.is_full()

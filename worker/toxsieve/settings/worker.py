@@ -76,8 +76,8 @@ class WorkerSettings(BrokerSettings, frozen=True, kw_only=True):
     batch_size: Annotated[int, Meta(ge=1, description="Records that close a batch.")] = 256
     batch_bytes: Annotated[int, Meta(ge=1, description="Bytes that close a batch.")] = 131_072
     batch_wait_ms: Annotated[
-        int, Meta(ge=0, description="How long a busy worker waits to fill a batch.")
-    ] = 2
+        int, Meta(ge=0, description="How long a batch fills, for each one ahead of it.")
+    ] = 4
     fetch_wait_ms: Annotated[
         int, Meta(ge=1, le=10_000, description="How long a broker may hold an empty fetch.")
     ] = 100

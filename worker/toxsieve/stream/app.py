@@ -14,6 +14,7 @@ from toxsieve.scoring.live import LiveModel
 from toxsieve.settings import WorkerSettings
 from toxsieve.stream import metrics
 from toxsieve.stream.batching import Batch
+from toxsieve.stream.capacity import Capacity
 from toxsieve.stream.judging import Judge, Outcome
 from toxsieve.stream.pipeline import Pipeline
 from toxsieve.stream.sampling import Sampler
@@ -22,8 +23,6 @@ from toxsieve.stream.unreadable import SchemasUnavailable
 
 log = logging.getLogger(__name__)
 
-# One being scored, one ready for when the core is free, and one awaiting confirmation.
-BATCHES_PER_CORE = 3
 SCHEMA_RETRY_SECONDS = 1
 WARN_EVERY_SECONDS = 60
 
@@ -68,17 +67,17 @@ async def run_worker(
     """Judges comments until it is cancelled, which is a clean shutdown, or until it fails."""
     threads = model.serving.moderator.threads
     cores = Cores(Judge(settings, model, sampler.draw if sampler else None), threads)
-    max_batches = threads * BATCHES_PER_CORE
+    capacity = Capacity(threads, settings.batch_size, settings.batch_bytes)
 
     app = ChannelApp("toxsieve", store="memory://")
     channel = app.channel()
-    pipeline = Pipeline(settings, channel, cores.score, max_batches, health)
+    pipeline = Pipeline(settings, channel, cores.score, capacity, health)
 
     async def deliver(delivery: Any) -> None:
         if (outcome := await pipeline.deliver(delivery)) and sampler:
             sampler.offer(outcome.drawn)
 
-    @app.agent(channel, name="moderate", concurrency=max_batches)
+    @app.agent(channel, name="moderate", concurrency=capacity.max_batches)
     async def moderate(deliveries: Any) -> None:
         async for delivery in deliveries:
             await deliver(delivery)

@@ -1,5 +1,6 @@
 """Cuts the consumer's records into batches, by size or by a deadline."""
 
+import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,6 +11,8 @@ from aiokafka import ConsumerRecord
 from toxsieve.settings import WorkerSettings
 
 IDLE_WAIT_SECONDS = 1.0
+# While a batch fills. Fetching each record as it comes would cost the broker and us half a core.
+_LOOK_AGAIN_SECONDS = 0.004
 
 # Some records, waiting up to that many seconds for them.
 Take = Callable[[float], Awaitable[Sequence[ConsumerRecord]]]
@@ -31,8 +34,10 @@ class Batch:
 
 
 class Batcher:
-    def __init__(self, take: Take, settings: WorkerSettings, is_busy: Callable[[], bool]) -> None:
-        self._is_busy = is_busy
+    """`ahead` gives the number of earlier batches that are not yet confirmed."""
+
+    def __init__(self, take: Take, settings: WorkerSettings, ahead: Callable[[], int]) -> None:
+        self._ahead = ahead
         self._take = take
         self._max_records = settings.batch_size
         self._max_bytes = settings.batch_bytes
@@ -45,9 +50,11 @@ class Batcher:
         while not self._is_full():
             if self._taken:
                 self._batch.add(self._taken.popleft())
-            elif taken := await self._take(self._seconds_left()):
+            elif taken := await self._take(0 if self._batch.records else IDLE_WAIT_SECONDS):
                 self._taken.extend(taken)
-            elif self._seconds_left() == 0:
+            elif left := self._seconds_left():
+                await asyncio.sleep(left)
+            elif self._batch.records:
                 break
         batch, self._batch = self._batch, Batch()
         return batch
@@ -62,8 +69,6 @@ class Batcher:
         return len(batch.records) >= self._max_records or batch.size_bytes >= self._max_bytes
 
     def _seconds_left(self) -> float:
-        if not self._batch.records:
-            return IDLE_WAIT_SECONDS
-        if not self._is_busy():
-            return 0  # With nothing else to do, a fuller batch would save nothing.
-        return max(0, self._batch.opened_at + self._wait_seconds - time.monotonic())
+        """The more batches are ahead of it, the longer a batch can fill at no cost."""
+        deadline = self._batch.opened_at + self._wait_seconds * self._ahead()
+        return min(max(0, deadline - time.monotonic()), _LOOK_AGAIN_SECONDS)

@@ -32,7 +32,12 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
     logger = logging.getLogger("faust")  # For the base class's notes on starting and stopping.
 
     def __init__(
-        self, settings: WorkerSettings, channel: Any, score: Score, max_batches: int, health: Health
+        self,
+        settings: WorkerSettings,
+        channel: Any,
+        score: Score,
+        capacity: Capacity,
+        health: Health,
     ) -> None:
         super().__init__()
         self.failure: asyncio.Future[BaseException] = asyncio.Future()
@@ -42,8 +47,8 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
         self._health = health
         self._consumer = comment_consumer(settings)
         self._fetcher = Fetcher(self._consumer)
-        self._capacity = Capacity(max_batches)
-        self._batcher = Batcher(self._fetcher.take, settings, lambda: self._capacity.batches > 0)
+        self._capacity = capacity
+        self._batcher = Batcher(self._fetcher.take, settings, lambda: self._capacity.batches)
         self._flood = FloodGuard(
             settings.max_dead_letter_share, partial(recall, settings, self._consumer, score)
         )
