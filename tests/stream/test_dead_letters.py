@@ -44,6 +44,25 @@ def test_a_flood_that_is_over_does_not_count_against_a_stray_record():
         admit(0, ["missing_text"] * 20)
 
 
+def test_nor_does_it_when_the_stray_record_is_the_first_after_a_start():
+    admit = admitting(earlier=["missing_text"] * 600 + [None] * 400)
+    admit(0, ["invalid_json"])
+    with pytest.raises(InputError):
+        admit(0, ["missing_text"] * 20)
+
+
+def test_restarts_in_a_flood_after_good_records_publish_no_dead_letter_twice(deployment):
+    deployment.send(backlog(range(1000)))
+    worker = deployment.start_worker()
+    deployment.drain(worker)
+    assert worker.terminate() == 0
+    deployment.send(misnamed(range(3000)), partition=1)
+    for _ in range(2):
+        assert deployment.start_worker().exit_status() == 1
+        assert 0 < deployment.client.size(deployment.dead_letters) == deployment.committed() - 1000
+    assert deployment.committed() <= 1500
+
+
 def test_restarting_passes_no_more_of_a_flood_until_the_setting_is_mended(deployment):
     deployment.send(misnamed(range(99)))
     worker = deployment.start_worker()
@@ -91,6 +110,10 @@ def test_replay_sends_back_what_can_now_be_read_and_only_once(deployment, needs_
     worker = deployment.start_worker()
     deployment.drain(worker)
     assert worker.terminate() == 0
+    # As after a crash before the commit.
+    repeated = next(iter(deployment.client.read(deployment.dead_letters)))
+    copy = [(repeated.key(), repeated.value())]
+    deployment.client.produce(deployment.dead_letters, copy, headers=repeated.headers())
 
     def replay(*flags):
         status, report = deployment.run("replay", *flags)

@@ -24,13 +24,16 @@ class Flight:
         self.is_member.set()
         deliveries = [self.epoch.admit(Batch([record(offset=n)])) for n in range(3)]
         self.runs = [
-            loop.create_task(each.run(self.score, self.publish, self.is_member.wait))
+            loop.create_task(each.run(self.score, self.approve, self.publish))
             for each in deliveries
         ]
 
     async def score(self, batch):
         await self.scored[batch.records[0].offset]
         return batch
+
+    async def approve(self, batch):
+        await self.is_member.wait()
 
     async def publish(self, batch):
         await self.producer_has_room.wait()
@@ -107,7 +110,7 @@ def test_a_new_epoch_stays_behind_a_batch_that_the_old_one_is_still_queueing(fli
         return flight.confirmed[1]
 
     delivery = Epoch(after=flight.epoch).admit(Batch([record(offset=1)]))
-    run = delivery.run(flight.score, publish_at_once, flight.is_member.wait)
+    run = delivery.run(flight.score, flight.approve, publish_at_once)
     flight.runs.append(flight.loop.create_task(run))
     flight.finish(flight.scored[1])
     flight.producer_has_room.set()

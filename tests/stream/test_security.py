@@ -1,6 +1,9 @@
-"""TLS, mutual TLS and SASL against a real broker. The trainer reads through `read_topic`."""
+"""TLS, mutual TLS and SASL against a real broker."""
 
 import argparse
+import json
+import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -9,7 +12,7 @@ from confluent_kafka import admin
 from tests.support.client import PATIENCE_SECONDS, Client
 from tests.support.kafka import kafka_cluster
 from tests.support.security import USER, Security
-from tests.support.worker import Deployment, backlog
+from tests.support.worker import TOXSIEVE, Deployment, backlog, default_environment
 from toxsieve.errors import BrokerError, SettingsError
 from toxsieve.kafka import read_topic
 from toxsieve.settings import BrokerSettings
@@ -110,6 +113,16 @@ def test_a_refusal_says_what_to_mend(secured, listener, flags, advice):
     with pytest.raises((BrokerError, SettingsError), match=advice) as raised:
         secured.read(listener, flags)
     assert secured.password not in str(raised.value)
+
+
+def test_the_trainers_command_joins(secured, site, tmp_path):
+    sample = {"id": 1, "time": time.time(), "text": "A sampled comment.", "model": "m"}
+    sample |= {"first": 0.4, "ensemble": 0.5, "escalated": True, "audited": True}
+    secured.client.produce(site.comments, [(b"1", json.dumps(sample).encode())])
+    command = [TOXSIEVE.with_name("trainer"), "review", f"--samples-topic={site.comments}"]
+    command += secured.flags("SASL", f"{TRUST} {LOGIN}")
+    subprocess.run(command, cwd=tmp_path, env=default_environment(), check=True)
+    assert sample["text"] in (tmp_path / "review.csv").read_text()
 
 
 def test_a_forbidden_topic_does_not_pass_for_an_empty_one(secured, site):

@@ -89,6 +89,7 @@ def test_records_that_expired_unread_are_counted_and_logged(deployment):
     deployment.drain(worker)
     assert deployment.ids() == [*range(10), *range(40, 100)]
     assert worker.metric("toxsieve_expired_records_total") == 30
+    assert worker.metric("toxsieve_offset_resets_total", reason="out_of_range") == 1
     (error,) = [e for e in map(json.loads, worker.log().splitlines()) if e["level"] == "error"]
     assert (error["event"], error["partition"], error["records"]) == ("offset_expired", 2, 30)
 

@@ -79,7 +79,7 @@ class WorkerSettings(BrokerSettings, frozen=True, kw_only=True):
         int, Meta(ge=0, description="How long a batch fills, for each one ahead of it.")
     ] = 4
     fetch_wait_ms: Annotated[
-        int, Meta(ge=1, le=10_000, description="How long a broker may hold an empty fetch.")
+        int, Meta(ge=1, le=1_000, description="How long a broker may hold an empty fetch.")
     ] = 100
     session_timeout_ms: Annotated[
         int,

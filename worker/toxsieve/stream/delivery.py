@@ -10,6 +10,8 @@ from toxsieve.stream.batching import Batch
 from toxsieve.stream.judging import Outcome
 
 Score = Callable[[Batch], Awaitable[Outcome]]
+# Returns once they may be published, or raises. It is called in the order read.
+Approve = Callable[[Outcome], Awaitable[None]]
 # Returns once the outputs are queued in order, with an awaitable for the broker's confirmation.
 Publish = Callable[[Outcome], Awaitable[Awaitable[object]]]
 
@@ -56,9 +58,7 @@ class Delivery:
     previous: Progress
     progress: Progress
 
-    async def run(
-        self, score: Score, publish: Publish, as_member: Callable[[], Awaitable[None]]
-    ) -> Outcome | None:
+    async def run(self, score: Score, approve: Approve, publish: Publish) -> Outcome | None:
         """Returns None for a fenced batch, which its partitions' next owner reads again.
 
         If this raises, the batch never finishes, so no later offset becomes committable.
@@ -66,7 +66,7 @@ class Delivery:
         # Batches are scored side by side, but join the producer's queue in the order read.
         outcome = await score(self.batch)
         await self.previous.queued.wait()
-        await as_member()
+        await approve(outcome)
         if self.epoch.fenced:
             self.progress.queued.set()
             return None

@@ -1,25 +1,28 @@
 """Stops a wrong setting or a bad deploy from sending a whole topic to the dead letters."""
 
 import asyncio
+import logging
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from itertools import islice
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka.errors import KafkaError
 
 from toxsieve.errors import BrokerError, InputError
 from toxsieve.kafka.reading import read_spans
 from toxsieve.settings import WorkerSettings
-from toxsieve.stream.batching import Batch
-from toxsieve.stream.delivery import Score
-from toxsieve.stream.unreadable import Cause, advice
+from toxsieve.stream.decoding import CommentDecoder
+from toxsieve.stream.unreadable import Cause, SchemasUnavailable, UnreadableRecord, advice
+
+log = logging.getLogger(__name__)
 
 WINDOW_RECORDS = 1000
 FEWEST_DEAD_LETTERS = 100
 LATEST_RECORDS = 20
 RECALL_SECONDS = 4
+_MOST_RECALLED = 30_000
 
 # For each record, oldest first, its cause, or None if it had a verdict.
 History = Sequence[Cause | None]
@@ -36,13 +39,13 @@ class FloodGuard:
         """Raises InputError if this batch must not be published."""
         batch = [*causes, *[None] * verdicts]
         self._recent.extend(batch)
-        # A batch is judged whole, as its order is not known.
-        latest = max(batch, list(islice(reversed(self._recent), LATEST_RECORDS)), key=len)
-        if not causes or sum(map(bool, latest)) <= self._max_share * len(latest):
+        if not (causes and self._is_flooding(batch)):
             return
         if self._recall and len(self._recent) < WINDOW_RECORDS:
             earlier, self._recall = await self._recall(), None
             self._recent = deque([*earlier, *self._recent], WINDOW_RECORDS)
+            if not self._is_flooding(batch):
+                return
         window = max(batch, self._recent, key=len)
         dead = Counter(filter(None, window))
         if dead.total() >= FEWEST_DEAD_LETTERS and dead.total() > self._max_share * len(window):
@@ -53,21 +56,35 @@ class FloodGuard:
                 "run with --max-dead-letter-share 1"
             )
 
+    def _is_flooding(self, batch: History) -> bool:
+        # A batch is judged whole, as its order is not known.
+        latest = max(batch, list(islice(reversed(self._recent), LATEST_RECORDS)), key=len)
+        return sum(map(bool, latest)) > self._max_share * len(latest)
 
-async def recall(settings: WorkerSettings, consumer: AIOKafkaConsumer, score: Score) -> History:
-    """Judges the last committed records again, so that a mended setting clears them."""
+
+async def recall(settings: WorkerSettings, consumer: AIOKafkaConsumer) -> History:
+    """Decodes the last committed records again, so that a mended setting clears them."""
+    decoder = CommentDecoder(settings)
+
+    def cause_of(record: ConsumerRecord) -> Cause | None:
+        try:
+            decoder.decode(record)
+        except UnreadableRecord as error:
+            return error.cause
+        return None
+
     found: list[tuple[int, Cause | None]] = []
     partitions = consumer.assignment()
-    count = max(FEWEST_DEAD_LETTERS, WINDOW_RECORDS // max(1, len(partitions)))
-    # A partition that does not answer must not hold up the others' verdicts.
-    with suppress(BrokerError, KafkaError, TimeoutError):
+    count = min(WINDOW_RECORDS, _MOST_RECALLED // max(1, len(partitions)))
+    try:
+        # A partition that does not answer must not hold up the others' verdicts.
         async with asyncio.timeout(RECALL_SECONDS):
             ends = {each: await consumer.committed(each) or 0 for each in partitions}
             spans = {each: range(end)[-count:] for each, end in ends.items()}
             async with aclosing(read_spans(settings, spans)) as parts:
                 async for records in parts:
-                    outcome = await score(Batch(records))
-                    causes = {id(record): cause for record, cause in outcome.dead_letters}
-                    judged = (record for record in records if record.value is not None)
-                    found += [(record.timestamp, causes.get(id(record))) for record in judged]
+                    judged = ((r.timestamp, cause_of(r)) for r in records if r.value is not None)
+                    found += await asyncio.to_thread(list, judged)
+    except (BrokerError, KafkaError, SchemasUnavailable, TimeoutError):
+        log.warning("Not all the records from before this start could be checked for a flood")
     return [cause for _, cause in sorted(found, key=lambda each: each[0])]

@@ -2,20 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
 import faust
 from aiokafka import ConsumerRebalanceListener, TopicPartition
 
+from toxsieve.errors import InputError
 from toxsieve.kafka.connecting import CLOSE_SECONDS, connected, start
 from toxsieve.settings import WorkerSettings
 from toxsieve.stream import metrics
 from toxsieve.stream.batching import Batcher
 from toxsieve.stream.capacity import Capacity
 from toxsieve.stream.clients import admin_client, comment_consumer
-from toxsieve.stream.delivery import Delivery, Score
+from toxsieve.stream.delivery import Delivery, Epoch, Score
 from toxsieve.stream.fetching import Fetcher
 from toxsieve.stream.flood import FloodGuard, recall
 from toxsieve.stream.judging import Outcome
@@ -50,7 +51,7 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
         self._capacity = capacity
         self._batcher = Batcher(self._fetcher.take, settings, lambda: self._capacity.batches)
         self._flood = FloodGuard(
-            settings.max_dead_letter_share, partial(recall, settings, self._consumer, score)
+            settings.max_dead_letter_share, partial(recall, settings, self._consumer)
         )
         self._publisher = Publisher(settings)
         self._offsets = Offsets(self._consumer, self._fetcher, settings.session_timeout_ms / 1000)
@@ -105,9 +106,9 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def deliver(self, delivery: Delivery) -> Outcome | None:
         """An agent's work for one batch. Returns what the broker has confirmed."""
-        as_member = partial(self._offsets.wait_for_membership, delivery.epoch)
+        approve = partial(self._approve, delivery.epoch)
         try:
-            if outcome := await delivery.run(self._score, self._publish, as_member):
+            if outcome := await delivery.run(self._score, approve, self._publisher.publish):
                 metrics.count_delivered(delivery.batch, outcome)
                 self._health.keep_well()
         except Exception as error:
@@ -116,9 +117,16 @@ class Pipeline(faust.Service, ConsumerRebalanceListener):  # type: ignore[misc]
         self._capacity.release(delivery.batch)
         return outcome
 
-    async def _publish(self, outcome: Outcome) -> Awaitable[object]:
-        await self._flood.admit(len(outcome.verdicts), [cause for _, cause in outcome.dead_letters])
-        return await self._publisher.publish(outcome)
+    async def _approve(self, epoch: Epoch, outcome: Outcome) -> None:
+        causes = [cause for _, cause in outcome.dead_letters]
+        try:
+            if not epoch.fenced:
+                await self._flood.admit(len(outcome.verdicts), causes)
+        except InputError:
+            # Or every restart would publish the same dead letters again.
+            await self._offsets.hand_over()
+            raise
+        await self._offsets.wait_for_membership(epoch)
 
     async def _read(self) -> None:
         while not self.should_stop:

@@ -48,7 +48,8 @@ def replay(settings: WorkerSettings, *, from_start: bool, dry_run: bool) -> Repl
 def _originals(
     settings: WorkerSettings, letters: Iterator[ConsumerRecord], result: Replayed
 ) -> Iterator[ConsumerRecord]:
-    """The records as they were, in their first partition, with parts joined."""
+    """The records as they were, in their first partition, with parts joined. Each comes once."""
+    seen: set[bytes] = set()
     parts: dict[bytes, dict[int, bytes]] = defaultdict(dict)
     for letter in letters:
         result.read_to[letter.partition] = letter.offset + 1
@@ -58,6 +59,8 @@ def _originals(
         if not source or source[1] != settings.input_topic.encode() or value is None:
             result.left["from_another_topic"] += 1
             continue
+        if origin in seen:
+            continue
         if part := re.fullmatch(rb"(\w+) (\d+)-\d+/(\d+)", labels.get(PART) or b""):
             if part[1] == b"key":
                 continue
@@ -65,6 +68,7 @@ def _originals(
             if sum(map(len, parts[origin].values())) != int(part[3]):
                 continue
             value = b"".join(piece for _, piece in sorted(parts.pop(origin).items()))
+        seen.add(origin)
         if labels.get(CAUSE) == b"key_too_long":  # Its key may have been split off.
             result.left["key_too_long"] += 1
             continue
