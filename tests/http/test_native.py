@@ -12,8 +12,9 @@ from openapi_spec_validator import validate
 
 from tests.support.browser import browser_page
 from tests.support.client import wait_until
+from tests.support.rigged import ALWAYS_RAISES
 from tests.support.server import running_server
-from tests.support.worker import TOXSIEVE, default_environment
+from tests.support.worker import RIGGED, TOXSIEVE, default_environment
 from toxsieve import Moderator
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.registry import Registry, open_snapshot
@@ -77,11 +78,25 @@ def test_what_is_too_deep_or_too_large_is_refused(server, path):
     assert server.call(path, b"[" * 100_000)[0] == 400
     assert server.call(path, b"not gzip", {"Content-Encoding": "gzip"})[0] == 400
     # The body is never sent, so the answer cannot have waited for it.
-    with socket.create_connection(("127.0.0.1", server.port), timeout=10) as connection:
-        connection.sendall(
-            f"POST {path} HTTP/1.1\r\nHost: a\r\nContent-Length: 9999999\r\n\r\n".encode()
-        )
-        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+    for length, expect, status in [
+        (9_999_999, "", b"413"),
+        (9_999_999, "Expect: 100-continue\r\n", b"413"),
+        (9_999_999, "Expect: \xff\r\n", b"413"),
+        (20, "Expect: 100-continue\r\n", b"100"),
+    ]:
+        head = f"POST {path} HTTP/1.1\r\nHost: a\r\n{expect}Content-Length: {length}\r\n\r\n"
+        with socket.create_connection(("127.0.0.1", server.port), timeout=10) as connection:
+            connection.sendall(head.encode("latin-1"))
+            assert connection.recv(100).split()[1] == status
+
+
+def test_a_comment_that_makes_the_model_raise_fails_no_other_request(tmp_path):
+    texts = [KIND * 20 if number % 10 else ALWAYS_RAISES for number in range(200)]
+    with running_server(tmp_path, program=RIGGED) as server, ThreadPoolExecutor(30) as pool:
+        statuses = pool.map(lambda text: server.call("/v1/score", {"text": text})[0], texts)
+        assert list(statuses) == [500 if text == ALWAYS_RAISES else 200 for text in texts]
+        assert 'status="500"} 20' in server.call("/metrics")[1]
+        assert ALWAYS_RAISES not in server.log.read_text()
 
 
 def test_overload_is_refused_and_passes(server):
@@ -107,7 +122,7 @@ def test_a_keyed_server_swaps_models_logs_no_key_and_stops_cleanly(tmp_path):
             return server.call(f"/v1/score{query}", {"text": RUDE}, headers)
 
         assert [call()[0], call("?key=wrong")[0], call("?key=%ff")[0]] == [401] * 3
-        assert [call(f"?key={key}")[0], call(Authorization=f"Bearer {key}")[0]] == [200] * 2
+        assert [call(f"?key={key}")[0], call(Authorization=f"bearer {key}")[0]] == [200] * 2
         with socket.create_connection(("127.0.0.1", server.port), timeout=10) as connection:
             connection.sendall(f"POST /v1/score?key={key} \x01 HTTP/9\r\n\r\n".encode())
             assert b" 400 " in connection.recv(100)

@@ -116,3 +116,12 @@ def test_a_suggestion_becomes_feedback(deployment, tmp_path):
     (record,) = deployment.client.read(deployment.comments)
     label = {"id": record.key().decode(), "text": "You turnip.", "toxic": 1, "threat": 0}
     assert json.loads(record.value()) == label
+
+
+@pytest.mark.parametrize("languages", [["en_US"], [""], []])
+def test_foreign_filler_does_not_hide_abuse(server, languages):
+    text = "You are a stupid idiot. Nous partons demain matin avec les enfants pour la plage."
+    body = {"comment": {"text": text}, "requestedAttributes": {"TOXICITY": {}}, "communityId": 7}
+    body |= {"languages": languages, "dropUnsupportedAttributes": True}
+    _, answer = server.call("/v1alpha1/comments:analyze", body)
+    assert answer["attributeScores"]["TOXICITY"]["summaryScore"]["value"] > 0.9

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.client import wait_until
-from tests.support.worker import TOXSIEVE, default_environment
+from tests.support.worker import ROOT, TOXSIEVE, default_environment
 
 
 @dataclass
@@ -34,11 +34,14 @@ class Server:
 
 
 @contextmanager
-def running_server(folder: Path, *flags: str, key: str = "") -> Iterator[Server]:
+def running_server(
+    folder: Path, *flags: str, key: str = "", program=(TOXSIEVE,)
+) -> Iterator[Server]:
     log = folder / "server.log"
     with log.open("w") as output:
         process = subprocess.Popen(
-            [TOXSIEVE, "serve", "--port=0", *flags],
+            [*program, "serve", "--port=0", *flags],
+            cwd=ROOT,
             stdout=output,
             stderr=output,
             env=default_environment() | {"TOXSIEVE_API_KEY": key},

@@ -69,7 +69,7 @@ class Batcher:
                 cost += jobs[-1].cost
             self._idle_cores -= 1
             moderator = self.moderator()
-            scoring = asyncio.wrap_future(self._cores.submit(_score, moderator, jobs))
+            scoring = asyncio.wrap_future(self._cores.submit(_score_or_fail, moderator, jobs))
             scoring.add_done_callback(partial(self._finish, moderator, jobs, cost))
 
     def _finish(
@@ -77,20 +77,30 @@ class Batcher:
         moderator: Moderator,
         jobs: list[Job],
         cost: int,
-        scoring: "asyncio.Future[list[list[Verdict]]]",
+        scoring: "asyncio.Future[list[list[Verdict] | Exception]]",
     ) -> None:
         self._idle_cores += 1
         self._cost -= cost
         self._start()
-        if not scoring.exception():
-            count_verdicts([verdict for verdicts in scoring.result() for verdict in verdicts])
-        for number, job in enumerate(jobs):
+        results = scoring.result()
+        count_verdicts([verdict for each in results if isinstance(each, list) for verdict in each])
+        for job, result in zip(jobs, results, strict=True):
             if job.done.cancelled():
                 continue
-            if error := scoring.exception():
-                job.done.set_exception(error)
+            if isinstance(result, Exception):
+                job.done.set_exception(result)
             else:
-                job.done.set_result((scoring.result()[number], moderator))
+                job.done.set_result((result, moderator))
+
+
+def _score_or_fail(moderator: Moderator, jobs: list[Job]) -> list[list[Verdict] | Exception]:
+    """A comment that makes the model raise fails only its own request."""
+    try:
+        return [*_score(moderator, jobs)]
+    except Exception as error:
+        if len(jobs) == 1:
+            return [error]
+    return [result for job in jobs for result in _score_or_fail(moderator, [job])]
 
 
 def _score(moderator: Moderator, jobs: list[Job]) -> list[list[Verdict]]:

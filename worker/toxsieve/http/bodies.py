@@ -20,7 +20,7 @@ class Refusal(Exception):
 
 
 async def read_json(request: web.Request) -> Any:
-    too_large = Refusal(413, f"the body is over {MAX_BODY_BYTES:,} bytes")
+    too_large = Refusal(413, f"the body is over {MAX_BODY_BYTES:,} bytes", "COMMENT_TOO_LONG")
     if (request.content_length or 0) > MAX_BODY_BYTES:
         raise too_large
     try:

@@ -1,6 +1,7 @@
 """Perspective's `comments:analyze` and `comments:suggestscore`."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from hashlib import sha256
 from typing import Any
@@ -15,6 +16,7 @@ from toxsieve.http.perspective_records import (
     Request,
     SuggestRequest,
     checked_text,
+    empty_comment,
     label_of,
     parse,
 )
@@ -28,6 +30,7 @@ _STATUS_NAMES = {
     403: "PERMISSION_DENIED",
     404: "NOT_FOUND",
     429: "RESOURCE_EXHAUSTED",
+    500: "INTERNAL",
     503: "UNAVAILABLE",
 }
 
@@ -39,15 +42,17 @@ async def analyze(batcher: Batcher, request: web.Request) -> web.Response:
     text = checked_text(asked)
     if not asked.requested_attributes:
         raise Refusal(400, "Missing requested_attributes.", "NO_REQUESTED_ATTRIBUTES")
-    job = Job([text], [0], [asked.community_id or None], asked.span_annotations)
+    job = Job([text], [0], [str(asked.community_id) or None], asked.span_annotations)
     (verdict,), moderator = await batcher.score(job)
     if (scores := verdict["scores"]) is None:
-        raise Refusal(400, "Comment must be non-empty.", "COMMENT_EMPTY")
+        raise empty_comment()
 
     detected = await _detected(text, moderator.languages, verdict["action"] == "allow")
     languages = _requested(asked) or [detected]
-    # A client that always says "en" must not get a clean score for another language.
-    spoken = {detected, *(code.partition("-")[0].lower() for code in languages)}
+    spoken = {re.split("[-_]", code)[0].lower() for code in _requested(asked)}
+    # Another language gets no clean score, whatever the client says. As filler it hides nothing.
+    if not verdict["flagged"]:
+        spoken.add(detected)
     unknown = sorted(spoken - set(moderator.languages)) if moderator.languages else []
     spans = [
         (_utf16(text, each["start"]), _utf16(text, each["end"]), each["scores"])
@@ -78,6 +83,8 @@ async def suggest(send: SendFeedback | None, request: web.Request) -> web.Respon
         raise Refusal(400, "Suggested scores go to Kafka, and this server has no --brokers.")
     asked = parse(await read_json(request), SuggestRequest)
     text = checked_text(asked).encode(errors="replace").decode()
+    if not await asyncio.to_thread(prepare, text):
+        raise empty_comment()
     labels = {}
     for name, given in asked.attribute_scores.items():
         if (label := label_of(name)) is None:
@@ -124,7 +131,8 @@ def _score(scores: dict[str, float], label: str, base_rate: float) -> dict[str, 
 
 
 def _requested(asked: Request) -> list[str]:
-    return [asked.languages] if isinstance(asked.languages, str) else asked.languages
+    codes = [asked.languages] if isinstance(asked.languages, str) else asked.languages
+    return list(filter(None, codes))
 
 
 async def _detected(text: str, known: Sequence[str], is_known: bool) -> str:

@@ -51,7 +51,7 @@ class Request(Camel, kw_only=True):
     comment: TextEntry = msgspec.field(default_factory=TextEntry)
     languages: list[str] | str = []
     client_token: str = ""
-    community_id: str = ""
+    community_id: str | int = ""
 
 
 class AnalyzeRequest(Request):
@@ -74,10 +74,14 @@ def parse(body: Any, kind: type[Record]) -> Record:
 
 def checked_text(request: Request) -> str:
     if not (text := request.comment.text).strip():
-        raise Refusal(400, "Comment must be non-empty.", "COMMENT_EMPTY")
+        raise empty_comment()
     if len(text.encode(errors="surrogatepass")) > MAX_TEXT_BYTES:
         raise Refusal(400, f"Comment text is over {MAX_TEXT_BYTES} bytes.", "COMMENT_TOO_LONG")
     return text
+
+
+def empty_comment() -> Refusal:
+    return Refusal(400, "Comment must be non-empty.", "COMMENT_EMPTY")
 
 
 def label_of(attribute: str) -> str | None:

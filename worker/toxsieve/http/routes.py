@@ -1,6 +1,7 @@
 """Which path does what, who may call it, and how a refusal is worded."""
 
 import hmac
+import logging
 import re
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
@@ -14,6 +15,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, generate_latest
 from toxsieve.http import discovery, native, perspective
 from toxsieve.http.batching import Batcher, Overloaded
 from toxsieve.http.bodies import MAX_BODY_BYTES, Refusal, json_response
+
+log = logging.getLogger(__name__)
 
 Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -43,26 +46,34 @@ def make_app(
                 response.headers["Retry-After"] = "1"
             except Refusal as refusal:
                 response = _refuse(path, refusal)
+            except Exception as error:
+                # Its message may quote a comment.
+                log.error("A request failed with %s", type(error).__name__)
+                response = _refuse(path, Refusal(500, "the server failed on this request"))
             REQUESTS.labels(path, response.status).inc()
             return response
 
-        return web.post(path, guarded)
+        return web.post(path, guarded, expect_handler=_invite_body)
 
+    pages: dict[str, Handler] = {"/": _page, "/openapi.json": _openapi, discovery.PATH: _discovery}
+    pages |= {"/metrics": _metrics, "/healthz": _ok, "/readyz": _ok}
     app = web.Application(client_max_size=MAX_BODY_BYTES)
     app.add_routes(
         [
             api(native.PATH, partial(native.score, batcher)),
             api(perspective.ANALYZE, partial(perspective.analyze, batcher)),
             api(perspective.SUGGEST, partial(perspective.suggest, send)),
-            web.get("/", _page),
-            web.get("/openapi.json", _openapi),
-            web.get(discovery.PATH, _discovery),
-            web.get("/metrics", _metrics),
-            web.get("/healthz", _ok),
-            web.get("/readyz", _ok),
+            *(web.get(path, page, expect_handler=_invite_body) for path, page in pages.items()),
         ]
     )
     return app
+
+
+async def _invite_body(request: web.Request) -> None:
+    """aiohttp's own answer to `Expect` would ask for a body of any size."""
+    is_asking = request.headers["Expect"].lower() == "100-continue"
+    if is_asking and request.transport and (request.content_length or 0) <= MAX_BODY_BYTES:
+        request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
 
 
 def _check_key(request: web.Request, key: str | None, *, always: bool) -> None:
@@ -71,7 +82,7 @@ def _check_key(request: web.Request, key: str | None, *, always: bool) -> None:
             raise Refusal(403, "Suggested scores train the model, so they need TOXSIEVE_API_KEY.")
         return
     offered = (
-        request.headers.get("Authorization", "").removeprefix("Bearer "),
+        re.sub("(?i)^bearer +", "", request.headers.get("Authorization", "")),
         request.headers.get("X-Goog-Api-Key", ""),
         request.query.get("key", ""),
     )
