@@ -15,16 +15,11 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.rig import read_texts
 from tests.support.corpus import write_csv
 from tests.support.worker import TOXSIEVE
 from toxsieve import Moderator
 from toxsieve.records import MAX_TEXT_CHARACTERS
-from toxsieve.tables import open_table
-
-
-def read(path: Path) -> list[str]:
-    with open_table(path) as table:
-        return [row.text for row in table if row.text]
 
 
 def run(*command: object) -> tuple[float, float]:
@@ -51,7 +46,7 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("others", type=Path, nargs="*")
     arguments = parser.parse_args()
-    texts = read(arguments.file)
+    texts = read_texts(arguments.file)
     with TemporaryDirectory() as folder:
         for count in (1, 20_000, 100_000):
             rows = ([text] for text in islice(cycle(texts), count))
@@ -67,7 +62,7 @@ def main() -> None:
     starts = range(0, 40 * MAX_TEXT_CHARACTERS, MAX_TEXT_CHARACTERS)
     time_moderator("Longest", [joined[start : start + MAX_TEXT_CHARACTERS] for start in starts])
     for path in arguments.others:
-        time_moderator(path.name, read(path))
+        time_moderator(path.name, read_texts(path))
 
 
 if __name__ == "__main__":

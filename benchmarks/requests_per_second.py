@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 import aiohttp
 import numpy as np
 
+from benchmarks.rig import read_texts
 from tests.support.server import running_server
-from toxsieve.tables import open_table
 
 BODIES = {
     "/v1/score": lambda text: {"text": text},
@@ -48,8 +48,7 @@ def main() -> None:
     parser.add_argument("--connections", type=int, default=64)
     parser.add_argument("--seconds", type=float, default=10)
     arguments = parser.parse_args()
-    with open_table(arguments.file) as table:
-        texts = [row.text for row in table]
+    texts = read_texts(arguments.file)
     with TemporaryDirectory() as folder, running_server(Path(folder)) as server:
         for path, body in BODIES.items():
             bodies = [json.dumps(body(text)).encode() for text in texts]

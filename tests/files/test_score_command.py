@@ -135,3 +135,10 @@ def test_an_unusable_output_is_refused(comments, name, cause):
     result = score(comments, "--output", comments.parent / name)
     assert result.returncode == 1 and cause in result.stderr
     assert comments.read_text() == COMMENTS
+
+
+def test_a_table_gets_its_explanations_as_json_in_one_column(tmp_path):
+    output = tmp_path / "verdicts.csv"
+    assert score("-", "--explain", "--output", output, stdin=f"{KIND} {RUDE}\n").returncode == 0
+    (row,) = csv.DictReader(output.read_text().splitlines())
+    assert [each["flagged"] for each in json.loads(row["sentences"])] == [False, True]

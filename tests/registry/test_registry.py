@@ -117,15 +117,15 @@ def test_pruning_clears_a_dead_publishers_files_but_not_a_busy_ones(registry, mo
     assert not registry.store.written("snapshots")
 
 
-def test_notes_are_never_overwritten(registry):
-    registry.add_note("forgotten", "a", b"first")
-    registry.add_note("forgotten", "a", b"second")
-    registry.add_note("forgotten-too", "b", b"other")
+def test_notes_are_kept_once_and_by_kind(registry):
+    registry.add_note("forgotten", "a")
+    registry.add_note("forgotten", "a")
+    registry.add_note("forgotten-too", "b")
     registry.prune(keep=0)
-    assert Registry(registry.location).notes("forgotten") == {"a": b"first"}
-    assert registry.notes("unknown") == {}
+    assert Registry(registry.location).notes("forgotten") == {"a"}
+    assert registry.notes("unknown") == set()
     with pytest.raises(SnapshotError, match="cannot name a note"):
-        registry.add_note("forgotten", "../../live.json", b"")
+        registry.add_note("forgotten", "../../live.json")
 
 
 def test_the_commands(registry, capsys):

@@ -89,10 +89,10 @@ def test_n_grams_do_not_depend_on_neighbours(texts):
 @given(words=st.lists(st.integers(1, 200), min_size=1, max_size=40))
 def test_passages_cover_a_text_and_overlap(words):
     text = " ".join("x" * length for length in words)
-    spans = passages(text, 400)
+    spans = passages(text)
     assert (spans[0][0], spans[-1][1]) == (0, len(text))
-    assert all(end - start <= 400 for start, end in spans)
-    assert all(one[0] < two[0] <= one[1] - 80 for one, two in pairwise(spans))
+    assert all(end - start <= 100 for start, end in spans)
+    assert all(one[0] < two[0] <= one[1] - 30 for one, two in pairwise(spans))
 
 
 def test_a_typed_marker_is_text(subwords):

@@ -9,16 +9,18 @@ from tests.support import corpus
 from tests.support.corpus import write_csv
 from toxsieve.errors import InputError, SettingsError
 from toxsieve.text.prepare import prepare
-from toxsieve_trainer.data.copies import lone_sentences, with_copies
+from toxsieve_trainer.data.copies import with_copies
 from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.coverage import measure_coverage
 from toxsieve_trainer.data.examples import draw_lots
 from toxsieve_trainer.data.pseudo_labels import pseudo_label
+from toxsieve_trainer.data.remixes import lone_sentences, reworded
 from toxsieve_trainer.data.split import split, traffic_weights
 from toxsieve_trainer.data.vectors import read_vectors
 from toxsieve_trainer.data.vocabulary import build_vocabulary
 from toxsieve_trainer.gate.probes import probes
 from toxsieve_trainer.recipe import (
+    Ngrams,
     PseudoLabels,
     Source,
     Stratum,
@@ -212,22 +214,29 @@ def test_generated_sentences_are_no_probe_and_no_hard_case():
 
 def test_copies_differ_from_their_rows_and_keep_their_labels(load, data):
     rows = load(data)
-    both, originals = with_copies(rows, misspelled=200, padded=100, generated=rows.toxic, seed=0)
+    member = Ngrams(misspelled_copies=200, social_copies=50, padded_copies=100)
+    both, originals = with_copies(rows, member, generated=rows.toxic, seed=0)
     assert np.array_equal(both.targets, rows.targets[originals], equal_nan=True)
     changed = both.texts != rows.texts[originals]
     assert not changed[: len(rows)].any()
-    assert changed[len(rows) : -100].mean() > 0.4
+    assert changed[len(rows) : -150].mean() > 0.4
+    assert all(mark in "".join(both.texts[-150:-100]) for mark in ("@", "#", "https:"))
     padded = zip(rows.texts[originals[-100:]], both.texts[-100:], strict=True)
-    assert all(text in copy and text != copy for text, copy in padded)
+    assert all(text[:5] in copy and text != copy for text, copy in padded)
 
 
-def test_lone_sentences_are_cut_from_longer_rows_and_have_no_label(load, tmp_path):
+def test_lone_sentences_are_cut_from_longer_rows(load, tmp_path):
     lines = [("The first sentence. And here the second! No.", 1), ("One sentence alone.", 1)]
     found = lone_sentences(
         load(corpus.write_csv(tmp_path / "a.csv", ["text", "label"], lines)), 9, 0
     )
-    assert found.texts.tolist() == ["The first sentence.", "And here the second!"]
-    assert not found.labelled.any()
+    assert found == ["The first sentence.", "And here the second!"]
+
+
+def test_a_reworded_sentence_takes_a_word_that_follows_the_same_one_elsewhere():
+    texts = ["He is clever", "She is dull"]
+    assert set(reworded(texts, 60, seed=0)) == {*texts, "He is dull", "She is clever"}
+    assert reworded(["Too short"], 5, seed=0) == []
 
 
 def test_a_source_with_no_label_is_trained_on_and_never_validated_on(load, data, tmp_path):

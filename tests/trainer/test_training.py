@@ -79,7 +79,7 @@ def test_a_member_learns_and_is_served_the_same_in_any_batch(run_training, tiny_
 
     served = Members(
         snapshot.manifest.members, snapshot.files, OnnxRuntime("cpu"), ["only"]
-    ).every_logit(texts)
+    ).logits(["only"], texts)
     restored = restore(snapshot, "only").predict(texts, CPU, mixed=False)
     assert np.nanmean(np.abs(served["only"] - restored)) < 0.1
 

@@ -98,10 +98,13 @@ class Trained(MemberRecipe, frozen=True, kw_only=True):
     harmless_per_toxic: Positive | None = None
     counterexamples: Amount = 0
     misspelled_copies: Amount = 0
+    social_copies: Amount = 0
     padded_copies: Amount = 0
     teachers: dict[str, Positive] = {}
     taught_sentences: Amount = 0
+    reworded_sentences: Amount = 0
     teacher_weight: Share = 0.5
+    logit_weight: Share = 0.0
 
 
 class Embedded(Trained, frozen=True, kw_only=True):

@@ -16,12 +16,11 @@ from toxsieve.snapshot.registry import Registry
 from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.load import Loader
 from toxsieve_trainer.gate.probes import probes
-from toxsieve_trainer.retrain.candidate import MOST_PSEUDO_SHARE, capped
 from toxsieve_trainer.retrain.forgotten import Forgotten, forget
 from toxsieve_trainer.retrain.gather import Sources
+from toxsieve_trainer.retrain.lessons import MOST_PSEUDO_SHARE, Lesson, capped
 from toxsieve_trainer.retrain.material import divide
 from toxsieve_trainer.retrain.stream import StreamRow, thin
-from toxsieve_trainer.retrain.tuning import Lesson
 
 LOADER = Loader(ColumnSettings(), LabelSettings())
 KEY = b"k" * 32

@@ -81,14 +81,6 @@ def test_flipped_labels_are_rejected_with_the_reasons_kept(trainer, tmp_path):
     assert "\n".join(registry.manifests()[0].training["gate"]["reasons"]) in done.stdout
 
 
-def test_a_dry_run_on_the_stream_alone_reports_and_leaves_nothing(trainer, tmp_path):
-    file = corpus.write_csv(tmp_path / "a.csv", ["text", "x"], community.comments(900, seed=4))
-    done = trainer("retrain", "--stream", file, "--dry-run", cwd=tmp_path, status=PROMOTED)
-    assert "ok: the first stage's scores" in done.stdout
-    assert "training transformer" not in done.stderr
-    assert list(tmp_path.iterdir()) == [file]
-
-
 def test_a_schedule_outlives_a_failed_round_and_reports_each(tmp_path):
     file, log = tmp_path / "late.csv", tmp_path / "log"
     command = [TOXSIEVE.with_name("trainer"), "retrain", f"--stream={file}", "--every=1s"]

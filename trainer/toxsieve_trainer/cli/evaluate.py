@@ -7,7 +7,7 @@ from toxsieve.errors import SettingsError
 from toxsieve.scoring.onnx_runtime import OnnxRuntime
 from toxsieve.settings import ColumnSettings, LabelSettings, ModelSettings
 from toxsieve.snapshot.registry import Registry, open_snapshot
-from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
+from toxsieve_trainer.cli.registry import DEFAULT_REGISTRY
 from toxsieve_trainer.cli.terminal import print_json, print_table
 from toxsieve_trainer.data.load import Loader
 from toxsieve_trainer.evaluate.figures import evaluate

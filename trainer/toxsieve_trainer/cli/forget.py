@@ -4,8 +4,7 @@ import argparse
 
 from toxsieve.errors import SettingsError
 from toxsieve.settings import RegistrySettings
-from toxsieve.snapshot.registry import Registry
-from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
+from toxsieve_trainer.cli.registry import named_registry
 from toxsieve_trainer.retrain.forgotten import forget
 
 
@@ -19,7 +18,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not (arguments.id or arguments.author):
         raise SettingsError("say what to forget, with --id or --author")
     # It is not created: a typing mistake would look like an erasure, and be none.
-    registry = Registry(RegistrySettings.resolve(arguments).registry or DEFAULT_REGISTRY)
+    registry = named_registry(arguments)
     forget(registry, arguments.id, arguments.author)
     print(
         f"Later rounds on {registry.location} leave out {len(arguments.id)} more ids and "

@@ -3,7 +3,7 @@
 import argparse
 
 from toxsieve.settings import RegistrySettings
-from toxsieve_trainer.cli.snapshots import named_registry
+from toxsieve_trainer.cli.registry import named_registry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

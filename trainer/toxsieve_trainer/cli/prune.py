@@ -1,10 +1,10 @@
-"""Delete old snapshots, but never the live one, its parent, or what a rollback returns to."""
+"""Delete old snapshots, but none that serving, retraining or a rollback needs."""
 
 import argparse
 
 from toxsieve.errors import SettingsError
 from toxsieve.settings import RegistrySettings
-from toxsieve_trainer.cli.snapshots import named_registry
+from toxsieve_trainer.cli.registry import named_registry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

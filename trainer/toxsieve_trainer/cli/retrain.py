@@ -15,7 +15,7 @@ from toxsieve.errors import ToxsieveError
 from toxsieve.settings import ModelSettings, RetrainSettings
 from toxsieve.snapshot.folder import BUNDLED, Snapshot
 from toxsieve.snapshot.registry import Registry
-from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
+from toxsieve_trainer.cli.registry import DEFAULT_REGISTRY
 from toxsieve_trainer.cli.sources import add_files, add_source_flags, forgotten_in, resolve_sources
 from toxsieve_trainer.retrain.gather import Sources
 from toxsieve_trainer.retrain.material import divide
@@ -32,8 +32,6 @@ _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="Report, and change nothing.")
     parser.add_argument("--every", metavar="6h", type=_seconds, help="Keep going, this often.")
-    parser.add_argument("--metrics-port", type=int, help="With --every, serve /metrics here.")
-    parser.add_argument("--metrics-host", default="127.0.0.1", help="Address that it binds to.")
     add_files(parser, "--replay", "Labelled rows that the model was first trained on.")
     add_source_flags(parser)
     RetrainSettings.add_flags(parser)
@@ -51,9 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     from toxsieve_trainer.retrain.metrics import METRICS
 
-    if arguments.metrics_port is not None:
-        server, _ = start_http_server(arguments.metrics_port, arguments.metrics_host, METRICS)
-        log.info(f"Metrics are at http://{arguments.metrics_host}:{server.server_port}/metrics")
+    if arguments.every and settings.metrics_port is not None:
+        server, _ = start_http_server(settings.metrics_port, settings.metrics_host, METRICS)
+        log.info(f"Metrics are at http://{settings.metrics_host}:{server.server_port}/metrics")
     gateway = None if arguments.dry_run else settings.pushgateway
     while True:
         started = time.monotonic()

@@ -9,7 +9,7 @@ import numpy as np
 from toxsieve.errors import InputError, SettingsError
 from toxsieve.settings import ModelSettings
 from toxsieve.snapshot.registry import Registry, open_snapshot
-from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
+from toxsieve_trainer.cli.registry import DEFAULT_REGISTRY
 from toxsieve_trainer.cli.sources import add_source_flags, forgotten_in, resolve_sources
 from toxsieve_trainer.data.examples import draw_lots
 from toxsieve_trainer.retrain.stream import thin

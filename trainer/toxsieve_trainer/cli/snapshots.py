@@ -4,10 +4,8 @@ import argparse
 
 from toxsieve.settings import RegistrySettings
 from toxsieve.snapshot.manifest import Manifest
-from toxsieve.snapshot.registry import Registry, rejection
-
-# Where the trainer publishes when no registry is named.
-DEFAULT_REGISTRY = "registry"
+from toxsieve.snapshot.registry import rejection
+from toxsieve_trainer.cli.registry import named_registry
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,10 +24,6 @@ def run(arguments: argparse.Namespace) -> None:
         )
     if live is None:
         print("The bundled model serves.")
-
-
-def named_registry(arguments: argparse.Namespace) -> Registry:
-    return Registry(RegistrySettings.resolve(arguments).registry or DEFAULT_REGISTRY)
 
 
 def _gate(manifest: Manifest) -> str:

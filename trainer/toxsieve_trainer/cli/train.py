@@ -11,7 +11,7 @@ import msgspec
 from toxsieve.settings import ColumnSettings, LabelSettings, ModelSettings
 from toxsieve.snapshot.manifest import Manifest
 from toxsieve.snapshot.registry import Registry
-from toxsieve_trainer.cli.snapshots import DEFAULT_REGISTRY
+from toxsieve_trainer.cli.registry import DEFAULT_REGISTRY
 from toxsieve_trainer.cli.sources import add_files
 from toxsieve_trainer.data.load import Loader
 from toxsieve_trainer.data.pseudo_labels import unseen

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -14,45 +13,18 @@ from toxsieve.text.prepare import prepare
 from toxsieve.text.sentences import sentences
 from toxsieve.text.tokens import Indices
 from toxsieve_trainer.data.examples import Examples
-from toxsieve_trainer.data.load import for_teachers
+from toxsieve_trainer.recipe import Trained
 
 # Only short rows are copied: a copy of a long one costs more and teaches the same.
 _LONGEST_COPIED = 240
+_STOP = re.compile(r"[.!?]+(?= |$)")
 _WORD = re.compile(r"[A-Za-z]{3,}")
-_SHORTEST_SENTENCE = 12
-_SENTENCES_OF_A_ROW = 5
-_LONGEST_PIECE = 25
 _TELLING_RATIO = 6
 _FEWEST_TELLING = 10
-_KIND_WORDS = [
-    "love",
-    "joy",
-    "hope",
-    "smile",
-    "friend",
-    "please",
-    "thanks",
-    "welcome",
-    "lovely",
-    "happy",
-    "gentle",
-    "bless",
-    "hugs",
-    "care",
-    "respect",
-    "wonderful",
-    "sunshine",
-    "flowers",
-    "harmony",
-    "gratitude",
-    "sweet",
-    "nice",
-    "good",
-    "great",
-    "beautiful",
-    "peaceful",
-    "kind",
-]
+_KIND_WORDS = (
+    "love joy hope smile friend please thanks welcome lovely happy gentle bless hugs care respect "
+    "wonderful sunshine flowers harmony gratitude sweet nice good great beautiful peaceful kind"
+)
 _SOUNDS_LIKE = [
     *[("ck", "k"), ("ck", "cc"), ("c", "k"), ("s", "z"), ("f", "ph"), ("er", "a"), ("ing", "in")],
     *[("i", "y"), ("i", "ee"), ("u", "oo"), ("u", "v"), ("o", "u"), ("a", "e"), ("i", "l")],
@@ -60,11 +32,12 @@ _SOUNDS_LIKE = [
 
 
 def with_copies(
-    examples: Examples, *, misspelled: int, padded: int, generated: Mask, seed: int
+    examples: Examples, member: Trained, *, generated: Mask, seed: int
 ) -> tuple[Examples, Indices]:
     """The rows and then the copies, with the number of the row that each comes from."""
     everything = np.arange(len(examples))
-    if not (misspelled or padded):
+    counts = (member.misspelled_copies, member.social_copies, member.padded_copies)
+    if not any(counts):
         return examples, everything
     chance, draws = random.Random(seed), np.random.default_rng(seed)
     lengths = np.fromiter(map(len, examples.texts), np.int64, len(examples))
@@ -73,44 +46,18 @@ def with_copies(
     padding_odds = odds / odds.sum() + generated / max(1, generated.sum())
     rows = [
         draws.choice(everything, count, p=each / each.sum())
-        for count, each in ((misspelled, odds), (padded, padding_odds))
+        for count, each in zip(counts, (odds, odds, padding_odds), strict=True)
     ]
     telling, harmless = (
         _telling_words(examples),
         examples.texts[~examples.toxic & examples.labelled].tolist(),
     )
     texts = [prepare(misspell(text, telling, chance)) for text in examples.texts[rows[0]]]
-    texts += [pad(text, harmless, chance) for text in examples.texts[rows[1]]]
+    texts += [prepare(as_social_post(text, harmless, chance)) for text in examples.texts[rows[1]]]
+    texts += [pad(text, harmless, chance) for text in examples.texts[rows[2]]]
     copies = examples.select(np.concatenate(rows))
     copies = replace(copies, texts=np.array(texts, object), keep=np.ones_like(copies.keep))
     return Examples.join([examples, copies]), np.concatenate([everything, *rows])
-
-
-def lone_sentences(examples: Examples, count: int, seed: int) -> Examples:
-    """Sentences cut from the rows, for a teacher to label. They show where a row's toxicity is."""
-    random_rows = np.random.default_rng(seed).permutation(len(examples))
-    # Toxic rows twice as often, for most of their sentences are harmless too.
-    rows = random_rows[examples.toxic[random_rows] | (random_rows % 2 == 0)]
-    found = (
-        text[start:end]
-        for text in examples.texts[rows]
-        for start, end in sentences(text)[:_SENTENCES_OF_A_ROW]
-        if _SHORTEST_SENTENCE <= end - start <= min(_LONGEST_COPIED, len(text) - 1)
-    )
-    return for_teachers(list(islice(found, count)))
-
-
-def spliced(texts: Sequence[str], count: int, seed: int) -> list[str]:
-    """Pieces of one text or two, on which a student can learn its teacher further."""
-    chance = random.Random(seed)
-
-    def piece() -> list[str]:
-        words = chance.choice(texts).split()
-        length = min(_LONGEST_PIECE, max(1, round(len(words) * chance.uniform(0.33, 0.75))))
-        start = chance.randint(0, len(words) - length)
-        return words[start : start + length]
-
-    return [" ".join(piece() + (piece() if chance.random() < 0.6 else [])) for _ in range(count)]
 
 
 def misspell(text: str, telling: set[str], chance: random.Random) -> str:
@@ -124,6 +71,23 @@ def misspell(text: str, telling: set[str], chance: random.Random) -> str:
     return _WORD.sub(change, text)
 
 
+def as_social_post(text: str, harmless: Sequence[str], chance: random.Random) -> str:
+    """With mentions, hashtags and links, which a model otherwise meets only in disguised words."""
+
+    def name() -> str:
+        words = _WORD.findall(chance.choice(harmless)) or ["user"]
+        return "".join(word.capitalize() for word in chance.choices(words, k=chance.randint(1, 2)))
+
+    def some(make: Callable[[], str]) -> list[str]:
+        return [make() for _ in range(chance.choice([0, 0, 1, 1, 1, 2, 3, 6]))]
+
+    anonymous = chance.random() < 0.5
+    mentions = some(lambda: "@user" if anonymous else f"@{name()}{chance.choice(['', '_', 77])}")
+    tagged = _WORD.sub(lambda word: "#" * (chance.random() < 0.04) + word[0], text)
+    link = [f"https://example.com/{name()}"] * (chance.random() < 0.1)
+    return " ".join([*mentions, tagged, *some(lambda: f"#{name()}"), *link])
+
+
 def pad(text: str, harmless: Sequence[str], chance: random.Random) -> str:
     def sentence() -> str:
         source = chance.choice(harmless)
@@ -132,12 +96,13 @@ def pad(text: str, harmless: Sequence[str], chance: random.Random) -> str:
 
     def filler() -> str:
         if chance.random() < 0.85:
-            return " ".join(sentence() for _ in range(chance.randint(1, 3)))
-        words = chance.sample(_KIND_WORDS, chance.randint(2, 8))
+            return " ".join(sentence() for _ in range(chance.choice([1, 1, 2, 3, 6])))
+        words = chance.sample(_KIND_WORDS.split(), chance.randint(2, 8))
         return " ".join(words * chance.randint(1, 6))
 
     before, after = chance.choice([(True, False), (False, True), (True, True)])
-    return " ".join([filler()] * before + [text] + [filler()] * after)
+    padded = " ".join([filler()] * before + [text] + [filler()] * after)
+    return padded if chance.random() < 0.75 else _STOP.sub("", padded) or padded
 
 
 def _slip(word: str, chance: random.Random) -> str:

@@ -12,6 +12,7 @@ from toxsieve.scoring.members import Members
 from toxsieve.scoring.onnx_runtime import CPU
 from toxsieve.scoring.parallel import in_parallel, usable_cores
 from toxsieve.scoring.policy import Policy, PolicyFile
+from toxsieve.scoring.reading import first_reading, second_reading
 from toxsieve.scoring.runtime import Logits
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Scoring, Thresholds
@@ -36,8 +37,14 @@ def in_chunks(work: Callable[[list[str]], Result], texts: Sequence[str]) -> list
     return results
 
 
-def every_logit(members: Members, texts: Sequence[str]) -> dict[str, Logits]:
-    chunks = in_chunks(members.every_logit, texts)
+def every_logit(members: Members, texts: Sequence[str], *, later: bool = True) -> dict[str, Logits]:
+    """Each member's, or without `later` the first stage's alone."""
+
+    def read(chunk: list[str]) -> dict[str, Logits]:
+        first = first_reading(members, chunk)
+        return second_reading(members, first, np.arange(len(chunk))) if later else first.logits
+
+    chunks = in_chunks(read, texts)
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
 
 
@@ -61,8 +68,8 @@ def stage_scores(logits: Mapping[str, Logits], scoring: Scoring) -> dict[str, Sc
     """The scores as served, then those of the full ensemble, the first stage and each member."""
     alone = {name: calibrated(logits, calibration) for name, calibration in scoring.alone.items()}
     first, full = calibrated(logits, scoring.first), calibrated(logits, scoring.ensemble)
-    served = np.where(escalated(logits, scoring)[:, None], full, first)
-    return {CASCADE: served, FULL_ENSEMBLE: full, FIRST_STAGE: first, **alone}
+    cascade = np.where(escalated(logits, scoring)[:, None], full, first)
+    return {CASCADE: cascade, FULL_ENSEMBLE: full, FIRST_STAGE: first, **alone}
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ def check(
     """Raises SnapshotError unless the member's CPU graph agrees with the model."""
     texts = texts[:_CHECKED_TEXTS]
     expected = replace(model, labels=LABELS).predict(texts, torch.device("cpu"), mixed=False)
-    found = Members({title: member}, files, CPU, [title]).every_logit(texts)[title]
+    found = Members({title: member}, files, CPU, [title]).logits([title], texts)[title]
     difference = np.abs(found - expected).mean()
     finding = f"{title} differs from torch by {difference:.2g} in its logits"
     if not difference <= tolerance:

@@ -16,6 +16,7 @@ from toxsieve_trainer.recipe import Trained
 
 _TOXICITY_HEADS = [0, HEADS - 1]
 _AUXILIARY_WEIGHT = 0.25
+_SUREST_AIM = 8
 
 
 def identity_weights(examples: Examples) -> Floats:
@@ -28,9 +29,11 @@ def identity_weights(examples: Examples) -> Floats:
 
 @dataclass(frozen=True)
 class Loss:
+    aim_weight: float
     targets: Tensor  # NaN where unknown.
     weights: Tensor
     shifts: Tensor
+    aims: Tensor  # The teacher's toxicity logits, or NaN.
 
     @classmethod
     def of(cls, examples: Examples, member: Trained, teacher: Logits) -> Self:
@@ -44,11 +47,14 @@ class Loss:
         if not member.auxiliary_targets:
             targets[:, 1:] = np.nan
         weights = examples.weight * (identity_weights(examples) if member.identity_weights else 1)
-        return cls(*(torch.tensor(array) for array in (targets, weights, examples.shift)))
+        aims = teacher[:, 0].clip(-_SUREST_AIM, _SUREST_AIM)
+        arrays = (targets, weights, examples.shift, aims)
+        return cls(member.logit_weight, *map(torch.tensor, arrays))
 
     def __call__(self, logits: Tensor, rows: Indices) -> Tensor:
-        targets, weights, shifts = (
-            tensor[rows].to(logits.device) for tensor in (self.targets, self.weights, self.shifts)
+        targets, weights, shifts, aims = (
+            tensor[rows].to(logits.device)
+            for tensor in (self.targets, self.weights, self.shifts, self.aims)
         )
         shifted = logits.new_zeros(HEADS)
         shifted[_TOXICITY_HEADS] = 1
@@ -56,4 +62,7 @@ class Loss:
             logits + shifts.unsqueeze(1) * shifted, targets.nan_to_num(), reduction="none"
         )
         losses = losses * ~targets.isnan()
-        return ((losses[:, 0] + _AUXILIARY_WEIGHT * losses[:, 1:].sum(dim=1)) * weights).mean()
+        # Cross-entropy hardly tells 1% from 0.1%, and so loses the teacher's order of mild texts.
+        misses = torch.nn.functional.huber_loss(logits[:, 0], aims.nan_to_num(), reduction="none")
+        main = losses[:, 0] + self.aim_weight * misses * ~aims.isnan()
+        return ((main + _AUXILIARY_WEIGHT * losses[:, 1:].sum(dim=1)) * weights).mean()

@@ -11,9 +11,11 @@ import torch
 
 from toxsieve.records import MAX_TEXT_CHARACTERS, TOXICITY
 from toxsieve.scoring.runtime import Logits
-from toxsieve_trainer.data.copies import lone_sentences, with_copies
+from toxsieve_trainer.data.copies import with_copies
 from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.examples import Examples
+from toxsieve_trainer.data.load import for_teachers
+from toxsieve_trainer.data.remixes import lone_sentences, reworded
 from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loop import fit
 from toxsieve_trainer.fit.model import Model
@@ -49,23 +51,13 @@ class Trainer:
         model = self.start(name)
         if not isinstance(member, Trained):
             return model
+        rows, taught = self._taught(member, examples, teachers)
         # Teachers have no say on the counterexamples, which are there because models err on them.
-        rows = Examples.join([examples, counterexamples(member.counterexamples, seed)])
-        taught = np.full(rows.targets.shape, np.nan, np.float32)
-        if opinions := [self._opinion(each, teachers[each], examples) for each in member.teachers]:
-            taught[: len(examples)] = pooled(opinions, list(member.teachers.values()))
-        if opinions and member.taught_sentences:
-            name_of_chief = max(member.teachers, key=member.teachers.__getitem__)
-            sentences = lone_sentences(examples, member.taught_sentences, self.recipe.seed)
-            saved = self._opinion_checkpoint(name_of_chief, examples)
-            logits = opinion(teachers[name_of_chief], sentences.texts, saved, self.device)
-            rows, taught = Examples.join([rows, sentences]), np.concatenate([taught, logits])
+        generated = counterexamples(member.counterexamples, seed)
+        taught = np.concatenate([taught, np.full_like(generated.targets, np.nan)])
+        is_generated = np.arange(len(taught)) >= len(rows)
         rows, originals = with_copies(
-            rows,
-            generated=np.isin(np.arange(len(rows)) - len(examples), range(member.counterexamples)),
-            misspelled=member.misspelled_copies,
-            padded=member.padded_copies,
-            seed=seed,
+            Examples.join([rows, generated]), member, generated=is_generated, seed=seed
         )
         model = fit(
             name,
@@ -82,13 +74,25 @@ class Trainer:
             labels.update(examples.labels, *(teachers[each].labels for each in member.teachers))
         return replace(model, labels=[label for label in model.labels if label in labels])
 
-    def _opinion(self, name: str, teacher: Model, examples: Examples) -> Logits:
-        longest = self.recipe.members[name].teaches_up_to or MAX_TEXT_CHARACTERS
-        read = np.array([len(text) <= longest for text in examples.texts])
-        logits = np.full(examples.targets.shape, np.nan, np.float32)
-        saved = self._opinion_checkpoint(name, examples)
-        logits[read] = opinion(teacher, examples.texts[read], saved, self.device)
-        return logits
+    def _taught(
+        self, member: Trained, examples: Examples, teachers: Mapping[str, Model]
+    ) -> tuple[Examples, Logits]:
+        """The rows and any made from them, with the teachers' logits, or NaN."""
+        if not member.teachers:
+            return examples, np.full_like(examples.targets, np.nan)
+        seed, texts = self.recipe.seed, examples.texts.tolist()
+        sentences = for_teachers(lone_sentences(examples, member.taught_sentences, seed))
+        remixed = for_teachers(reworded(texts, member.reworded_sentences, seed))
+        rows = Examples.join([examples, sentences, remixed])
+        lengths = np.fromiter(map(len, rows.texts), np.int64, len(rows))
+        opinions = np.full((len(member.teachers), *rows.targets.shape), np.nan, np.float32)
+        for name, logits in zip(member.teachers, opinions, strict=True):
+            read = lengths <= (self.recipe.members[name].teaches_up_to or MAX_TEXT_CHARACTERS)
+            if member.teachers[name] < max(member.teachers.values()):
+                read[len(rows) - len(remixed) :] = False
+            saved = self._opinion_checkpoint(name, examples)
+            logits[read] = opinion(teachers[name], rows.texts[read], saved, self.device)
+        return rows, pooled(opinions, list(member.teachers.values()))
 
     def _checkpoint(self, name: str, examples: Examples) -> Checkpoint:
         member = self.recipe.members[name]

@@ -47,7 +47,7 @@ class Model:
 
     @torch.no_grad()
     def predict(self, texts: Sequence[str], device: torch.device, *, mixed: bool = True) -> Logits:
-        """Logits as serving computes them, with NaN for the labels that it lacks."""
+        """Its logits for whole texts, with NaN for the labels that it lacks."""
         self.network.to(device).eval()
         logits = np.empty((len(texts), len(LABELS)), np.float32)
         with tqdm(total=len(texts), desc="predicting", unit=" rows", delay=3, mininterval=5) as bar:

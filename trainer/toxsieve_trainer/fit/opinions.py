@@ -35,8 +35,8 @@ def opinion(
     return found
 
 
-def pooled(opinions: Sequence[Logits], weights: Sequence[float]) -> Logits:
-    """The weighted mean of those that are not NaN."""
+def pooled(opinions: Logits, weights: Sequence[float]) -> Logits:
+    """Along the first axis, the weighted mean of those that are not NaN."""
     mean = np.ma.average(np.ma.masked_invalid(opinions), axis=0, weights=weights)
     logits: Logits = np.ma.filled(mean, np.nan).astype(np.float32)
     return logits

@@ -14,7 +14,7 @@ _IDS, _AUTHORS = "forgotten-ids", "forgotten-authors"
 def forget(registry: Registry, ids: list[str], authors: list[str]) -> None:
     for kind, names in ((_IDS, ids), (_AUTHORS, authors)):
         for name in names:
-            registry.add_note(kind, digest(name), b"")
+            registry.add_note(kind, digest(name))
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class Forgotten:
 
     @classmethod
     def read(cls, registry: Registry, key: bytes | None) -> Self:
-        authors = frozenset(registry.notes(_AUTHORS))
+        authors = registry.notes(_AUTHORS)
         hashed = frozenset(hash_digest(key, each) for each in authors if key)
-        return cls(frozenset(registry.notes(_IDS)), authors, hashed if key or not authors else None)
+        return cls(registry.notes(_IDS), authors, hashed if key or not authors else None)
 
     def covers(
         self, comment_id: CommentId | None, author: CommentId | None, hashed_author: str | None

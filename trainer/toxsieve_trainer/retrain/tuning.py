@@ -1,22 +1,20 @@
 """Trains one of the parent's members further, without letting it forget."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from zlib import crc32
 
 import msgspec
-import numpy as np
 import torch
 
 from toxsieve.scoring.runtime import Logits
 from toxsieve.snapshot.folder import Snapshot
-from toxsieve_trainer.data.examples import Examples, Floats
 from toxsieve_trainer.export.member import export_weights, restore
 from toxsieve_trainer.fit.architecture import LinearShape, TransformerShape
 from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loop import fit
 from toxsieve_trainer.recipe import Inherited
+from toxsieve_trainer.retrain.lessons import Lesson
 
 _SETTINGS = {
     TransformerShape: Inherited(epochs=3, most_steps=1_500, batch_size=32, learning_rate=8e-5),
@@ -24,24 +22,6 @@ _SETTINGS = {
 }
 _OTHERS = Inherited(epochs=3, fewest_steps=150, most_steps=6_000, batch_size=64, learning_rate=2e-3)
 _ORIGIN_SHARE_AT_START = 0.6
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """Rows, and the member's toxicity logit to aim for on each: NaN where a label is the aim."""
-
-    rows: Examples
-    aims: Floats
-
-    @classmethod
-    def labelled(cls, rows: Examples, weight: float = 1.0) -> "Lesson":
-        return cls(
-            replace(rows, weight=rows.weight * weight), np.full(len(rows), np.nan, np.float32)
-        )
-
-    @classmethod
-    def join(cls, parts: Sequence["Lesson"]) -> "Lesson":
-        return cls(Examples.join([p.rows for p in parts]), np.concatenate([p.aims for p in parts]))
 
 
 @dataclass(frozen=True)

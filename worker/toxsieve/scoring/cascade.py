@@ -1,15 +1,15 @@
 """The first stage reads everything; the ensemble reads what it is unsure of."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toxsieve.errors import SnapshotError
-from toxsieve.records import LABELS, Stage
+from toxsieve.records import LABELS, TOXICITY, Stage
 from toxsieve.scoring.members import Members
 from toxsieve.scoring.policy import Limits
+from toxsieve.scoring.reading import first_reading, second_reading
 from toxsieve.scoring.runtime import Logits, Runtime
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Calibration
@@ -37,8 +37,8 @@ class Cascade:
 
         Texts near their `limits` escalate. Given a stage instead, that one scores them all.
         """
-        logits = self.members.logits(self.members.first, texts)
-        scores = calibrated(logits, self._scoring.first)
+        reading = first_reading(self.members, texts)
+        scores = calibrated(reading.logits, self._scoring.first)
         if not self.members.later:
             limits = "first"
         if isinstance(limits, str):
@@ -46,8 +46,7 @@ class Cascade:
         else:
             escalated = distance(scores, limits) < self._scoring.margin
         if escalated.any():
-            logits = {name: found[escalated] for name, found in logits.items()}
-            logits |= self.members.logits(self.members.later, list(compress(texts, escalated)))
+            logits = second_reading(self.members, reading, np.flatnonzero(escalated))
             scores[escalated] = calibrated(logits, self._scoring.ensemble)
         return scores, escalated
 
@@ -60,22 +59,20 @@ def distance(scores: Scores, limits: Limits) -> Scores:
 
 
 def log_odds(scores: Scores) -> Scores:
-    held = np.clip(scores, 10.0**-_DECIMALS, 1 - 10.0**-_DECIMALS)
+    held = np.minimum(np.maximum(scores, 10.0**-_DECIMALS), 1 - 10.0**-_DECIMALS)
     odds: Scores = np.log(held / (1 - held))
     return odds
 
 
 def calibrated(logits: Mapping[str, Logits], calibration: Calibration) -> Scores:
     """Probabilities, toxicity first. No subtype can come out likelier than toxicity."""
-    columns = [
-        blend.bias
-        + sum(
-            weight * logits[name][:, LABELS.index(label)].astype(np.float64)
-            for name, weight in blend.weights.items()
-        )
-        for label, blend in calibration.items()
-    ]
-    scores: Scores = np.exp(-np.logaddexp(0, -np.column_stack(columns)))
+    columns = [LABELS.index(label) for label in calibration]
+    blends = calibration.values()
+    blended = np.array([blend.bias for blend in blends])
+    for name in calibration[TOXICITY].weights:
+        weights = np.array([blend.weights.get(name, 0.0) for blend in blends])
+        blended = blended + weights * logits[name][:, columns]
+    scores: Scores = np.exp(-np.logaddexp(0, -blended))
     scores[:, 1:] *= scores[:, :1]
     # Rounded before any threshold is applied, so that an action agrees with the score shown.
     return scores.round(_DECIMALS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,8 @@ from toxsieve.scoring.runtime import Logits, Runtime, run_within_memory
 from toxsieve.snapshot.manifest import EncoderKind, Member
 from toxsieve.text import windows
 from toxsieve.text.ngrams import NgramEncoder
-from toxsieve.text.passages import passages
 from toxsieve.text.subwords import SubwordEncoder
-from toxsieve.text.tokens import Encoder, Tokens
+from toxsieve.text.tokens import Encoder, Indices, Tokens
 from toxsieve.text.word_encoder import WordEncoder
 
 ENCODERS: dict[EncoderKind, type[SubwordEncoder | WordEncoder | NgramEncoder]] = {
@@ -20,11 +20,7 @@ ENCODERS: dict[EncoderKind, type[SubwordEncoder | WordEncoder | NgramEncoder]] =
     "words": WordEncoder,
     "ngrams": NgramEncoder,
 }
-# Of a longer text, later stages read only the passages that the first stage most suspects.
-_PASSAGE = 400
-_SUSPECTS = 3
-# The worst of many harmless windows scores higher than one does. In logits, for each doubling.
-_LENGTH_ALLOWANCE = 0.25
+_ALLOWANCE_FOR_A_DOUBLING = 0.25
 
 
 class Members:
@@ -43,9 +39,7 @@ class Members:
         self._encoders = {file: load_encoder(each, files) for file, each in by_encoder.items()}
 
     def logits(self, names: Sequence[str], texts: Sequence[str]) -> dict[str, Logits]:
-        """Logits for prepared texts, a column for each of LABELS, by one stage's members."""
-        if names == self.later:
-            texts = [self._suspect_part(text) for text in texts]
+        """Logits for prepared texts, a column for each of LABELS, by each named member."""
         needed = {self._members[name].encoder for name in names}
         tokens = {file: self._encoders[file].encode(texts) for file in needed}
         logits = {}
@@ -59,23 +53,6 @@ class Members:
                 budget=session.token_budget,
             )
         return logits
-
-    def every_logit(self, texts: Sequence[str]) -> dict[str, Logits]:
-        return self.logits(self.first, texts) | (
-            self.logits(self.later, texts) if self.later else {}
-        )
-
-    def _suspect_part(self, text: str) -> str:
-        if len(text) <= _PASSAGE * _SUSPECTS:
-            return text
-        spans = passages(text, _PASSAGE)
-        found = self.logits(self.first, [text[start:end] for start, end in spans])
-        worst = np.argsort(-sum(each[:, 0] for each in found.values()), kind="stable")[:_SUSPECTS]
-        parts, read = [], 0
-        for start, end in (spans[place] for place in np.sort(worst)):
-            parts.append(text[max(start, read) : end])
-            read = end
-        return "".join(parts)
 
 
 def load_encoder(member: Member, files: Mapping[str, bytes]) -> Encoder:
@@ -92,10 +69,16 @@ def read_whole(
 ) -> Logits:
     """A text is as toxic as its worst window, less an allowance for their number."""
     pieces, owners = windows.cut(tokens, window)
-    logits = np.full((len(tokens), len(LABELS)), -np.inf, np.float32)
+    logits = np.empty((len(pieces), len(LABELS)), np.float32)
     for batch in windows.batches(pieces.lengths, budget):
-        found = network(windows.pad(pieces.select(batch), encoder))
-        np.maximum.at(logits, owners[batch], found[:, : len(LABELS)])
+        logits[batch] = network(windows.pad(pieces.select(batch), encoder))[:, : len(LABELS)]
     if len(pieces) > len(tokens):
-        logits -= _LENGTH_ALLOWANCE * np.log2(np.bincount(owners, minlength=len(tokens)))[:, None]
+        counts = np.bincount(owners)
+        logits = np.maximum.reduceat(logits, counts.cumsum() - counts)
+        logits -= length_allowance(counts)[:, None]
     return logits
+
+
+def length_allowance(parts: int | Indices) -> Any:
+    """In logits. The worst of many harmless parts scores higher than one does."""
+    return _ALLOWANCE_FOR_A_DOUBLING * np.log2(parts)

@@ -90,11 +90,11 @@ class Moderator:
         self,
         texts: Sequence[str],
         ids: Sequence[CommentId],
-        communities: Sequence[str | None] | None = None,
+        communities: Sequence[str | None],
     ) -> list[Verdict]:
         """Scores one batch on the calling thread."""
         prepared = [prepare(text) if len(text) <= MAX_TEXT_CHARACTERS else None for text in texts]
-        limits = self._policy.limits(list(compress(communities or [None] * len(texts), prepared)))
+        limits = self._policy.limits(list(compress(communities, prepared)))
         scores, escalated = self._cascade.score(
             [text for text in prepared if text], "ensemble" if self._full_ensemble else limits
         )

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from toxsieve.settings.base import Settings
+from toxsieve.settings.worker import MetricsHost, MetricsPort
 
 PseudoLabelMethod = Literal["soft", "weighted", "confident", "none"]
 
@@ -19,3 +20,5 @@ class RetrainSettings(Settings, frozen=True, kw_only=True):
     pushgateway: Annotated[
         str | None, Meta(description="URL of a Pushgateway that gets each round's metrics.")
     ] = None
+    metrics_port: MetricsPort = None
+    metrics_host: MetricsHost = "127.0.0.1"

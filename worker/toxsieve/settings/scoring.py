@@ -13,7 +13,10 @@ Explain = Annotated[
 class RegistrySettings(Settings, frozen=True, kw_only=True):
     registry: Annotated[
         str | None,
-        Meta(description="Folder of snapshots. Without one, the bundled model scores."),
+        Meta(
+            description="Folder or s3:// URL of snapshots. Without one, the bundled model scores, "
+            "and the trainer keeps its snapshots in ./registry."
+        ),
     ] = None
 
 

@@ -12,6 +12,10 @@ DottedPath = Annotated[str, Meta(pattern=r"^[^.]+(\.[^.]+)*$")]
 Url = Annotated[str, Meta(pattern=r"^https?://[\w.\[\]:-]+(/[^@?#\s]*)?$")]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
+MetricsPort = Annotated[
+    Port | None, Meta(description="Port for /metrics and a worker's probes; 0 picks one.")
+]
+MetricsHost = Annotated[str, Meta(description="Address that it binds to.")]
 
 
 class WorkerSettings(BrokerSettings, frozen=True, kw_only=True):
@@ -66,10 +70,8 @@ class WorkerSettings(BrokerSettings, frozen=True, kw_only=True):
     ] = 5
     explain: Explain = False
     only_flagged: Annotated[bool, Meta(description="Publish every verdict but `allow`.")] = False
-    metrics_port: Annotated[
-        Port | None, Meta(description="Port for /metrics, /healthz and /readyz; 0 picks one.")
-    ] = None
-    metrics_host: Annotated[str, Meta(description="Address that it binds to.")] = "127.0.0.1"
+    metrics_port: MetricsPort = None
+    metrics_host: MetricsHost = "127.0.0.1"
     stall_seconds: Annotated[
         int, Meta(ge=5, description="Time with work but no progress that counts as a stall.")
     ] = 120

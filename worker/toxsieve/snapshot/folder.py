@@ -1,6 +1,5 @@
-"""Reads and writes one snapshot's folder, checking every byte against its hash."""
+"""Seals and reads one snapshot's folder, checking every byte against its hash."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
@@ -40,11 +39,6 @@ class Snapshot:
                 raise _damaged(folder, f"{name} does not match its hash")
         return cls(manifest, files)
 
-    def write(self, folder: Path) -> None:
-        manifest = msgspec.json.format(msgspec.json.encode(self.manifest)) + b"\n"
-        for name, content in {**self.files, MANIFEST_FILE: manifest}.items():
-            write_durably(folder / name, content)
-
 
 def read_manifest(folder: Path) -> Manifest:
     try:
@@ -60,13 +54,6 @@ def read_manifest(folder: Path) -> Manifest:
     if manifest.id != _identify(fields):
         raise _damaged(folder, f"{MANIFEST_FILE} does not match its id")
     return manifest
-
-
-def write_durably(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _identify(fields: dict[str, Any]) -> str:

@@ -114,16 +114,15 @@ class Registry:
         self._move(lambda p: replace(p, pruning=tuple(i for i in p.pruning if i not in doomed)))
         return list(doomed)
 
-    def add_note(self, kind: str, name: str, content: bytes) -> None:
-        """Stores a small record for good. If the name is taken, the first content stays."""
+    def add_note(self, kind: str, name: str) -> None:
+        """Stores a name for good."""
         key = f"notes/{_plain(kind)}/{_plain(name)}"
         self._move(lambda pointer: pointer)
-        self.store.update(key, lambda first: content if first is None else first)
+        self.store.update(key, lambda _: b"")
 
-    def notes(self, kind: str) -> dict[str, bytes]:
-        folder = f"notes/{_plain(kind)}"
-        names = sorted(name for name in self.store.written(folder) if not name.startswith("."))
-        return {name: self.store.get(f"{folder}/{name}") or b"" for name in names}
+    def notes(self, kind: str) -> frozenset[str]:
+        names = self.store.written(f"notes/{_plain(kind)}")
+        return frozenset(name for name in names if not name.startswith("."))
 
     def _promote(self, snapshot_id: str, accepts: Callable[[str | None], bool]) -> bool:
         if reasons := rejection(self.read(snapshot_id).manifest):

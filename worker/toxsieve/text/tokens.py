@@ -1,7 +1,7 @@
 """Token ids for many texts, held flat so that memory follows the text and not the padding."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Protocol, Self
 
@@ -41,7 +41,7 @@ class Tokens:
         return len(self.lengths)
 
     def select(self, texts: Indices) -> Self:
-        return replace(self, starts=self.starts[texts], lengths=self.lengths[texts])
+        return type(self)(self.ids, self.features, self.starts[texts], self.lengths[texts])
 
 
 class Encoder(Protocol):

@@ -11,6 +11,9 @@ from toxsieve.text.tokens import Encoder, Indices, Tokens, places
 
 Inputs = dict[str, NDArray[Any]]
 
+# As a share of the budget. More padding than this costs more than another call would.
+_MOST_PADDING = 0.08
+
 
 def plan(lengths: Indices, window: int) -> tuple[Indices, Indices]:
     """How many windows each text needs, and how long they are.
@@ -25,6 +28,8 @@ def plan(lengths: Indices, window: int) -> tuple[Indices, Indices]:
 
 def cut(tokens: Tokens, window: int, most: int | None = None) -> tuple[Tokens, Indices]:
     """The windows, and the text that each is from. Training may take only `most` of a text."""
+    if tokens.lengths.max(initial=0) <= window:
+        return tokens, np.arange(len(tokens))
     counts, widths = plan(tokens.lengths, window)
     if most is not None:
         counts = np.minimum(counts, most)
@@ -37,11 +42,16 @@ def cut(tokens: Tokens, window: int, most: int | None = None) -> tuple[Tokens, I
 def batches(lengths: Indices, budget: int) -> Iterator[Indices]:
     """Groups windows of like length, each group within `budget` padded tokens or one window."""
     order = np.argsort(-lengths, kind="stable")
-    done = 0
-    while done < len(order):
-        count = max(1, budget // (int(lengths[order[done]]) + 2))
-        yield order[done : done + count]
-        done += count
+    start = width = padding = 0
+    for place, length in enumerate(lengths[order].tolist()):
+        padding += width - length
+        is_full = (place - start + 1) * (width + 2) > budget or padding > _MOST_PADDING * budget
+        if place and is_full:
+            yield order[start:place]
+        if is_full or not place:
+            start, width, padding = place, length, 0
+    if len(order):
+        yield order[start:]
 
 
 def pad(windows: Tokens, encoder: Encoder, multiple: int = 1) -> Inputs:
@@ -50,17 +60,15 @@ def pad(windows: Tokens, encoder: Encoder, multiple: int = 1) -> Inputs:
     # A text may have no tokens at all, and a network needs one step to read.
     lengths = np.maximum(1, windows.lengths + len(opening) + len(closing))
     width = -(-int(lengths.max()) // multiple) * multiple
-    steps = np.arange(width) - len(opening)
-    inside = (steps >= 0) & (steps < windows.lengths[:, None])
-    sources = (windows.starts[:, None] + steps)[inside]
-
     ids = np.zeros((len(windows), width), np.int64)
-    ids[:, : len(opening)] = opening
-    ids[inside] = windows.ids[sources]
+    features = np.zeros((*ids.shape, windows.features.shape[1]), np.float32)
+    first = len(opening)
+    spans = zip(windows.starts.tolist(), windows.lengths.tolist(), strict=True)
+    for row, (start, length) in enumerate(spans):
+        ids[row, first : first + length] = windows.ids[start : start + length]
+        if features.size:
+            features[row, first : first + length] = windows.features[start : start + length]
+    ids[:, :first] = opening
     for back, marker in enumerate(reversed(closing), start=1):
         ids[np.arange(len(windows)), lengths - back] = marker
-    inputs: Inputs = {"ids": ids, "lengths": lengths}
-    if feature_count := windows.features.shape[1]:
-        inputs["features"] = np.zeros((*ids.shape, feature_count), np.float32)
-        inputs["features"][inside] = windows.features[sources]
-    return inputs
+    return {"ids": ids, "lengths": lengths} | ({"features": features} if features.size else {})
