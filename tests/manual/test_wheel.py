@@ -38,7 +38,8 @@ def run(home):
     subprocess.run([*UV, "build", "--wheel", f"--out-dir={home}", ROOT], check=True)
     subprocess.run([*UV, "venv", "--python", sys.executable, home / "env"], check=True)
     install = [*UV, "pip", "install", "--python", home / "env/bin/python"]
-    subprocess.run([*install, "-c", ROOT / "constraints.txt", *home.glob("*.whl")], check=True)
+    # Without our pins, as a user's would be.
+    subprocess.run([*install, *home.glob("*.whl")], check=True)
     return run
 
 
