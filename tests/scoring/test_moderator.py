@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from itertools import count, islice
+from itertools import count, islice, product
 from pathlib import Path
 
 import pytest
@@ -18,6 +18,11 @@ RUDE = "You are a stupid idiot and a pathetic moron."
 KIND = "Thank you, that was a helpful and well written article."
 FILLER = "The ferry leaves at nine and the museum opens an hour later. "
 WORDS = f"{RUDE} {KIND} {FILLER} silly nonsense liar damn hate naïve 🙂 [SEP] [PAD]".split()
+ERRANDS = (
+    ["The committee", "Our neighbour", "A local firm", "The school", "My colleague", "The museum"],
+    ["has ordered", "will repair", "is painting", "asked about", "measured", "paid for"],
+    ["the old bridge.", "a new fence.", "the roof.", "two benches.", "the gate.", "a bike shed."],
+)
 # Model-written and model-labelled.
 HARD_CASES = list(
     map(json.loads, Path(__file__).with_name("hard_cases.jsonl").read_text().splitlines())
@@ -71,6 +76,25 @@ def test_an_insult_is_found_anywhere_in_a_long_text(moderator, before):
 
 
 @pytest.mark.parametrize(
+    ("abuse", "stop"),
+    [
+        ("I will kill you.", "."),
+        ("I hope you die.", "."),
+        ("Muslims are vermin.", "."),
+        ("You are an idiot.", ""),
+    ],
+)
+@pytest.mark.parametrize("count", [4, 12, 200])
+def test_harmless_sentences_do_not_water_down_an_abusive_one(moderator, abuse, count, stop):
+    harmless = [" ".join(words) for words in islice(product(*ERRANDS), count)]
+    text = " ".join([*harmless[: count // 2], abuse, *harmless[count // 2 :]])
+    hidden, plain = moderator.score(
+        [each.replace(".", stop) for each in (text, " ".join(harmless))]
+    )
+    assert (hidden["flagged"], plain["flagged"]) == (True, False)
+
+
+@pytest.mark.parametrize(
     "text",
     ["My uncle is a gay man.", "Proud black woman, born in Leeds.", "We're a Muslim family."],
 )
@@ -91,6 +115,18 @@ def test_another_language_is_neither_allowed_nor_blocked(moderator):
     assert (plain["action"], plain["reason"]) == ("unscored", "unsupported_language")
     assert plain["scores"]["toxicity"] >= 0
     assert (rude["action"], rude["flagged"], "reason" in rude) == ("review", True, False)
+
+
+def test_a_long_text_with_no_sentence_is_scored(moderator):
+    assert moderator.score("&lt;br&gt;" * 400)[0]["scores"]
+
+
+def test_an_explanation_has_each_sentence(moderator):
+    (verdict,) = moderator.score(f"I rate it 5. {RUDE}", explain=True)
+    assert [(each["start"], each["flagged"]) for each in verdict["sentences"]] == [
+        (0, False),
+        (13, True),
+    ]
 
 
 def test_length_alone_is_not_flagged(moderator):

@@ -15,7 +15,7 @@ from toxsieve.text.tokens import Indices
 # In characters. A short text is only read whole; of a long one, later stages read only this much.
 _SHORT, _LONG = 160, 1_200
 # In the leading member's logits. Between those lengths, a text as clean as this hides nothing.
-_CLEAN = -4.0
+_CLEAN = -5.0
 # A sentence counts alone from here up: milder ones are often innocent in their context.
 _PLAINLY_TOXIC = 1.0
 _CONTEXT_ALLOWANCE = 0.5
