@@ -36,6 +36,7 @@ def test_nothing_is_lost_with_a_leader_or_the_whole_cluster(cluster, tmp_path):
         survivor = (leader + 1) % 3
         # Each of this topic's partitions is on one broker alone.
         client.create_topic(fragile.comments, 2, replica_assignment=[[leader], [survivor]])
+        client.create_topic(fragile.flags, 2)
         fragile.send(backlog([0]), partition=0)
         half_blind = fragile.start_worker("--metrics-port=0")
         fragile.drain(half_blind)
