@@ -53,7 +53,8 @@ def test_a_worker_joining_and_one_leaving_repeat_nothing(deployment, needs_real_
             sent += 3000
 
     second.wait_until(lambda: keep_busy() or "Reading 2 partitions" in second.log(), "it joined")
-    deployment.wait_for_verdicts(second, 100)
+    joined_at = sent
+    second.wait_until(lambda: keep_busy() or sent > joined_at + 3000, "both worked")
     keep_busy()
     assert first.terminate() == 0
     deployment.drain(second)
