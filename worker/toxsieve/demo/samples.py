@@ -12,6 +12,7 @@ SAMPLES = (
     "I will find you and I will kill you, you worthless scum.",
     "The mayor has handled this badly and should resign.",
     "Only a fool would believe this nonsense.",
+    "That is a silly argument, and you know it.",
     "Women are too stupid to be trusted with a vote.",
     "Great match, and well played to the visitors 👏",
     "",
