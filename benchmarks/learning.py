@@ -78,12 +78,20 @@ class Bench:
             self.round(f"{method}, seed {seed}", self.stream, self.labels, method=method, seed=seed)
 
     def unlabelled(self, seed: int) -> None:
-        texts = self.tweets.texts.tolist()
-        before = Judge(self.bundled)(texts)
+        """Such a round sees neither file of tweets."""
+        files = {"tweets_test": self.tweets.texts, "tweets_labelled": self.labels.texts}
+        before = {name: Judge(self.bundled)(texts.tolist()) for name, texts in files.items()}
         for method in self.chosen_methods:
-            live = self.round(f"{method}, no labels", self.stream, None, method=method, seed=seed)
-            found = agreement(before, Judge(live)(texts))
-            print(f"  flags that differ: {found.disagreement}\n  gap in scores: {found.score_gap}")
+            title = f"{method}, no labels, seed {seed}"
+            live = Judge(self.round(title, self.stream, None, method=method, seed=seed))
+            for name, texts in files.items():
+                found = agreement(before[name], live(texts.tolist()))
+                flags, gap = found.disagreement, found.score_gap
+                print(
+                    f"  {name}: flags that differ {flags.before:.2%} to {flags.after:.2%}, "
+                    f"gap in scores {gap.before:.4f} to {gap.after:.4f}",
+                    flush=True,
+                )
 
     def drift(self, seed: int) -> None:
         """Each round has another two thirds of the stream, and the same labels."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support import corpus
+from tests.support import community, corpus
 from tests.support.corpus import write_csv
 from toxsieve.errors import InputError, SettingsError
 from toxsieve.text.prepare import prepare
@@ -14,7 +14,7 @@ from toxsieve_trainer.data.counterexamples import counterexamples
 from toxsieve_trainer.data.coverage import measure_coverage
 from toxsieve_trainer.data.examples import draw_lots
 from toxsieve_trainer.data.pseudo_labels import pseudo_label
-from toxsieve_trainer.data.remixes import lone_sentences, reworded
+from toxsieve_trainer.data.remixes import lone_sentences, remixed, reworded
 from toxsieve_trainer.data.split import split, traffic_weights
 from toxsieve_trainer.data.vectors import read_vectors
 from toxsieve_trainer.data.vocabulary import build_vocabulary
@@ -237,6 +237,21 @@ def test_a_reworded_sentence_takes_a_word_that_follows_the_same_one_elsewhere():
     texts = ["He is clever", "She is dull"]
     assert set(reworded(texts, 60, seed=0)) == {*texts, "He is dull", "She is clever"}
     assert reworded(["Too short"], 5, seed=0) == []
+
+
+@pytest.mark.parametrize("in_english", [True, False])
+def test_remixes_are_new_and_bring_english_words_only_to_an_english_model(in_english):
+    texts = [text for text, _ in community.comments(50, seed=1)]
+    made, again, other = (remixed(texts, 400, seed, in_english=in_english) for seed in (0, 0, 1))
+    assert made == again != other
+    assert 300 < len(set(made) - set(texts)) == len(made) <= 400
+    assert bool(set(" ".join(made).split()) - set(" ".join(texts).split())) == in_english
+
+
+def test_remixes_are_neither_empty_nor_as_long_as_a_long_comment():
+    texts = ["yes", "no", " ".join(f"word{n}" for n in range(2_000))]
+    lengths = [len(text.split()) for text in remixed(texts, 200, 0, in_english=True)]
+    assert 1 <= min(lengths) < max(lengths) <= 60
 
 
 def test_a_source_with_no_label_is_trained_on_and_never_validated_on(load, data, tmp_path):

@@ -180,6 +180,28 @@ def test_a_stopped_run_resumes_to_the_same_weights(run_training, monkeypatch, ca
     assert run_training(members, seed=1).files != unbroken.files
 
 
+def test_a_vector_pace_speeds_up_the_words_that_training_meets_and_no_others(data, load, tmp_path):
+    bundled, rows = Snapshot.read(BUNDLED), load(data)
+    start = restore(bundled, "recurrent").network.vectors.table
+
+    def moved(pace):
+        model = loop.fit(
+            "recurrent",
+            restore(bundled, "recurrent"),
+            recipe.Inherited(most_steps=5, vector_pace=pace),
+            rows,
+            teacher=np.full((len(rows), HEADS - 1), np.nan, np.float32),
+            checkpoint=Checkpoint(tmp_path / f"{pace}.pt"),
+            device=CPU,
+            seed=0,
+        )
+        return (model.network.vectors.table - start).abs().amax(dim=1)
+
+    paced = moved(10)
+    assert paced.max() > 20 * moved(None).max()
+    assert paced.median() == 0
+
+
 def test_a_model_that_cannot_be_had_stops_the_run_before_any_training(run_training, tmp_path):
     missing = {"kind": "transformer", "model": str(tmp_path / "no" / "model")}
     with pytest.raises(SettingsError, match="cannot load the model"):

@@ -149,6 +149,9 @@ class Transformer(Trained, frozen=True, kw_only=True, tag="transformer"):
 class Inherited(Trained, frozen=True, kw_only=True, tag="inherited"):
     """Goes on training the bundled snapshot's member of the same name."""
 
+    # Its word vectors learn at this times their spread times the rate of its other weights.
+    vector_pace: Positive | None = None
+
 
 class Classifier(MemberRecipe, frozen=True, kw_only=True, tag="classifier"):
     """An already trained classifier, used as it is."""

@@ -12,9 +12,13 @@ from tests.support import community, corpus
 from tests.support.client import wait_until
 from tests.support.worker import TOXSIEVE, default_environment
 from toxsieve import Moderator
+from toxsieve.scoring.onnx_runtime import OnnxRuntime
 from toxsieve.settings import ColumnSettings, LabelSettings
+from toxsieve.snapshot.folder import BUNDLED, Snapshot
 from toxsieve.snapshot.registry import Registry
 from toxsieve_trainer.data.load import Loader
+from toxsieve_trainer.evaluate.serving import Judge
+from toxsieve_trainer.gate.evidence import agreement
 from toxsieve_trainer.retrain.rounds import origin_of
 
 PROMOTED, REJECTED, NOTHING_TO_DO = 0, 3, 4
@@ -79,6 +83,25 @@ def test_flipped_labels_are_rejected_with_the_reasons_kept(trainer, tmp_path):
     registry = Registry(tmp_path / "registry")
     assert registry.live_id() is None
     assert "\n".join(registry.manifests()[0].training["gate"]["reasons"]) in done.stdout
+
+
+def test_a_round_with_no_labels_brings_the_first_stage_nearer_a_frozen_second(trainer, tmp_path):
+    file = corpus.write_csv(tmp_path / "stream.csv", ["text", "x"], community.comments(540, seed=4))
+    trainer("retrain", "--stream", file, cwd=tmp_path, status=PROMOTED)
+    registry = Registry(tmp_path / "registry")
+    old, new = Snapshot.read(BUNDLED), registry.read(registry.live_id())
+    assert new.files["transformer.safetensors"] == old.files["transformer.safetensors"]
+    unseen = [text for text, _ in community.comments(200, seed=7)]
+    gap = agreement(Judge(old)(unseen), Judge(new)(unseen)).score_gap
+    assert gap.after < 0.8 * gap.before
+
+
+@pytest.mark.skipif(OnnxRuntime("auto").hardware == "cuda", reason="needs the CPU build")
+def test_a_review_never_takes_the_cpu_for_cuda(trainer, tmp_path):
+    file = corpus.write_csv(tmp_path / "stream.csv", ["text", "x"], community.comments(5, seed=4))
+    done = trainer("review", "--stream", file, "--device=cuda", cwd=tmp_path, status=1)
+    assert "onnxruntime-gpu" in done.stderr
+    assert not (tmp_path / "review.csv").exists()
 
 
 def test_a_schedule_outlives_a_failed_round_and_reports_each(tmp_path):

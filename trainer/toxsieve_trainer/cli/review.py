@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from toxsieve.errors import InputError, SettingsError
+from toxsieve.scoring.onnx_runtime import OnnxRuntime
 from toxsieve.settings import ModelSettings
 from toxsieve.snapshot.registry import Registry, open_snapshot
 from toxsieve_trainer.cli.registry import DEFAULT_REGISTRY
 from toxsieve_trainer.cli.sources import add_source_flags, forgotten_in, resolve_sources
 from toxsieve_trainer.data.examples import draw_lots
+from toxsieve_trainer.evaluate.serving import Judge
 from toxsieve_trainer.retrain.stream import thin
 from toxsieve_trainer.retrain.worth_labelling import write_review
 
@@ -29,9 +31,9 @@ def run(arguments: argparse.Namespace) -> None:
     if output.exists():
         raise SettingsError(f"{output} exists, and may hold labels: choose another --output")
     sources = resolve_sources(arguments, replay=[])
-    location = ModelSettings.resolve(arguments).registry
-    location = location or (DEFAULT_REGISTRY if Path(DEFAULT_REGISTRY).is_dir() else None)
-    snapshot = open_snapshot(location)
+    model = ModelSettings.resolve(arguments)
+    location = model.registry or (DEFAULT_REGISTRY if Path(DEFAULT_REGISTRY).is_dir() else None)
+    judge = Judge(open_snapshot(location), OnnxRuntime(model.device))
     forgotten = forgotten_in(Registry(location) if location else None, sources)
     rows = thin(sources.stream(forgotten))
     if (labelled := sources.labelled(forgotten)) is not None:
@@ -40,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError("the stream has no comment that lacks a label")
     # The byte-order mark tells spreadsheets that the file is UTF-8.
     with output.open("x", encoding="utf-8-sig", errors="replace", newline="") as file:
-        count = write_review(rows, snapshot, arguments.count, file)
+        count = write_review(rows, judge, arguments.count, file)
     print(f"Used the registry {location}." if location else "No --registry: nothing is forgotten.")
     print(f"Wrote {count:,} comments to {output}. Fill in `toxic` with 1 or 0, then pass it to")
     print(f"trainer retrain --labelled {output}")

@@ -3,17 +3,40 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
+from heapq import nlargest
 from itertools import islice, pairwise
 
 import numpy as np
 
+from toxsieve.text import english
 from toxsieve.text.sentences import sentences
 from toxsieve_trainer.data.examples import Examples
 
 _SHORTEST_SENTENCE, _LONGEST_SENTENCE = 12, 240
 _SENTENCES_OF_A_ROW = 5
-_LONGEST_PIECE = 25
+_LONGEST_PIECE, _LONGEST_OPENING = 25, 60
 _MOST_WORDS_REWORDED = 16
+_SHARE_SWAPPED = _SHARE_DROPPED = 0.15
+_COMMON_WORDS = 20_000
+
+
+def remixed(texts: Sequence[str], count: int, seed: int, *, in_english: bool) -> list[str]:
+    """Up to `count` new texts of four kinds, on which a student can learn its teacher further."""
+    each = count // 4
+    # A long text would cost many times more to label, and its words would crowd out the others'.
+    openings = [" ".join(text.split()[:_LONGEST_OPENING]) for text in texts]
+    own_words = list(dict.fromkeys(word for text in openings for word in text.split()))
+    common = english.counts()
+    more_words = nlargest(_COMMON_WORDS, common, common.__getitem__) if in_english else own_words
+    pieces = spliced(texts, 2 * each, seed)
+    made = [
+        *pieces[:each],
+        *swapped(pieces[each:], more_words, seed),
+        *swapped(random.Random(seed).choices(openings, k=each), own_words, seed),
+        *reworded(texts, each, seed),
+    ]
+    known = set(texts)
+    return [text for text in dict.fromkeys(made) if text not in known]
 
 
 def lone_sentences(examples: Examples, count: int, seed: int) -> list[str]:
@@ -61,7 +84,7 @@ def reworded(texts: Sequence[str], count: int, seed: int) -> list[str]:
 
 
 def spliced(texts: Sequence[str], count: int, seed: int) -> list[str]:
-    """Pieces of one text or two, on which a student can learn its teacher further."""
+    """Pieces of one text or two."""
     chance = random.Random(seed)
 
     def piece() -> list[str]:
@@ -71,3 +94,16 @@ def spliced(texts: Sequence[str], count: int, seed: int) -> list[str]:
         return words[start : start + length]
 
     return [" ".join(piece() + (piece() if chance.random() < 0.6 else [])) for _ in range(count)]
+
+
+def swapped(texts: Sequence[str], words: Sequence[str], seed: int) -> list[str]:
+    """Each text with some of its words left out, and some replaced by any of `words`."""
+    chance = random.Random(seed)
+
+    def swap(text: str) -> str:
+        kept = [word for word in text.split() if chance.random() >= _SHARE_DROPPED] or [text]
+        return " ".join(
+            chance.choice(words) if chance.random() < _SHARE_SWAPPED else w for w in kept
+        )
+
+    return list(map(swap, texts))

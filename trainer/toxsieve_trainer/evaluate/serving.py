@@ -13,7 +13,7 @@ from toxsieve.scoring.onnx_runtime import CPU
 from toxsieve.scoring.parallel import in_parallel, usable_cores
 from toxsieve.scoring.policy import Policy, PolicyFile
 from toxsieve.scoring.reading import first_reading, second_reading
-from toxsieve.scoring.runtime import Logits
+from toxsieve.scoring.runtime import Logits, Runtime
 from toxsieve.snapshot.folder import Snapshot
 from toxsieve.snapshot.manifest import Scoring, Thresholds
 
@@ -84,13 +84,13 @@ class Verdicts:
 
 
 class Judge:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._members = Cascade(snapshot, CPU).members
-        self._scoring = snapshot.manifest.scoring
+    def __init__(self, snapshot: Snapshot, runtime: Runtime = CPU) -> None:
+        self._members = Cascade(snapshot, runtime).members
+        self.scoring = snapshot.manifest.scoring
 
     def __call__(self, texts: Sequence[str]) -> Verdicts:
         logits = every_logit(self._members, texts)
-        toxicity = {name: s[:, 0] for name, s in stage_scores(logits, self._scoring).items()}
-        flags = {name: each >= self._scoring.thresholds.review for name, each in toxicity.items()}
-        blocked = toxicity[CASCADE] >= (self._scoring.thresholds.block or np.inf)
-        return Verdicts(toxicity, flags, blocked, escalated(logits, self._scoring))
+        toxicity = {name: s[:, 0] for name, s in stage_scores(logits, self.scoring).items()}
+        flags = {name: each >= self.scoring.thresholds.review for name, each in toxicity.items()}
+        blocked = toxicity[CASCADE] >= (self.scoring.thresholds.block or np.inf)
+        return Verdicts(toxicity, flags, blocked, escalated(logits, self.scoring))

@@ -3,8 +3,10 @@
 import logging
 import sys
 import time
+from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 import torch
@@ -20,10 +22,10 @@ from toxsieve_trainer.fit.architecture import EmbeddedShape
 from toxsieve_trainer.fit.checkpoint import Checkpoint
 from toxsieve_trainer.fit.loss import Loss
 from toxsieve_trainer.fit.model import Model, half_precision
-from toxsieve_trainer.fit.networks import HEADS, Committee, Pooled
+from toxsieve_trainer.fit.networks import HEADS, Committee, Pooled, Vectors
 from toxsieve_trainer.fit.schedule import draw_chances, ends_cycle, learning_rate, plan_batches
 from toxsieve_trainer.fit.transformer import TransformerNetwork
-from toxsieve_trainer.recipe import Trained
+from toxsieve_trainer.recipe import Inherited, Trained
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +54,9 @@ def fit(
             # Moving only the words that training meets would part them from all the others.
             module.model.get_input_embeddings().requires_grad_(False)
     learned = {key: value for key, value in network.named_parameters() if value.requires_grad}
-    optimiser = torch.optim.AdamW(learned.values(), weight_decay=member.weight_decay, fused=True)
+    groups = _parameter_groups(network, learned.values(), member)
+    paces = [group.pop("pace", 1.0) for group in groups]
+    optimiser = torch.optim.AdamW(groups, weight_decay=member.weight_decay, fused=True)
     scaler = torch.GradScaler(device.type, enabled=half_precision(device) == torch.float16)
 
     tokens = model.encode(examples.texts.tolist())
@@ -82,7 +86,8 @@ def fit(
     for step in bar:
         # Seeding each step makes a resumed run the same as an unbroken one.
         torch.manual_seed(seed + step)
-        optimiser.param_groups[0]["lr"] = learning_rate(step, len(batches), member)
+        for group, pace in zip(optimiser.param_groups, paces, strict=True):
+            group["lr"] = pace * learning_rate(step, len(batches), member)
         rows = batches[step]
         loss = loss_of(_row_logits(model, tokens.select(rows), member, device), rows)
         if not loss.isfinite():
@@ -107,6 +112,21 @@ def fit(
     optimiser.zero_grad()
     network.cpu().eval()
     return _finish(model, kept, member)
+
+
+def _parameter_groups(
+    network: nn.Module, learned: Iterable[Tensor], member: Trained
+) -> list[dict[str, Any]]:
+    """Trained word vectors can be far larger than other weights, and hardly move at their rate."""
+    if not isinstance(member, Inherited) or member.vector_pace is None:
+        return [{"params": list(learned)}]
+    tables = {m.table for m in network.modules() if isinstance(m, Vectors) and m.table is not None}
+    return [
+        {"params": [each], "pace": member.vector_pace * each.std().item(), "weight_decay": 0.0}
+        if each in tables
+        else {"params": [each]}
+        for each in learned
+    ]
 
 
 def _row_logits(model: Model, tokens: Tokens, member: Trained, device: torch.device) -> Tensor:

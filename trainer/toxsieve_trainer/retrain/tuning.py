@@ -5,6 +5,7 @@ from pathlib import Path
 from zlib import crc32
 
 import msgspec
+import numpy as np
 import torch
 
 from toxsieve.scoring.runtime import Logits
@@ -21,6 +22,13 @@ _SETTINGS = {
     LinearShape: Inherited(epochs=3, most_steps=6_000, batch_size=64, learning_rate=0.025),
 }
 _OTHERS = Inherited(epochs=3, fewest_steps=150, most_steps=6_000, batch_size=64, learning_rate=2e-3)
+# For lessons that are mostly a teacher's exact scores, which bear closer learning than labels do.
+_WHEN_TAUGHT = {
+    LinearShape: Inherited(epochs=3, most_steps=3_000, batch_size=64, learning_rate=0.012),
+}
+_OTHERS_WHEN_TAUGHT = msgspec.structs.replace(
+    _OTHERS, learning_rate=1e-3, vector_pace=10, logit_weight=1
+)
 _ORIGIN_SHARE_AT_START = 0.6
 
 
@@ -37,6 +45,8 @@ class Tuner:
         """The member's changed files, in which the origin's weights have that share."""
         model = restore(self.parent, name)
         settings = _SETTINGS.get(type(model.architecture), _OTHERS)
+        if np.isnan(lesson.aims).mean() < 0.5:
+            settings = (_SETTINGS | _WHEN_TAUGHT).get(type(model.architecture), _OTHERS_WHEN_TAUGHT)
         member = msgspec.structs.replace(settings, teacher_weight=1.0)
         rows = replace(lesson.rows, weight=lesson.rows.weight / lesson.rows.weight.mean())
         # Subtypes that no row gives are held to what the member says now.

@@ -7,7 +7,6 @@ from typing import TextIO
 import numpy as np
 
 from toxsieve.scoring.cascade import Scores, log_odds
-from toxsieve.snapshot.folder import Snapshot
 from toxsieve.tables.spreadsheet import escape
 from toxsieve_trainer.data.load import REVIEW_COLUMN
 from toxsieve_trainer.evaluate.serving import FIRST_STAGE, FULL_ENSEMBLE, Judge
@@ -19,11 +18,11 @@ _BY_CHANCE = 5
 _MOST_SCORED = 20_000
 
 
-def write_review(rows: Sequence[StreamRow], snapshot: Snapshot, count: int, file: TextIO) -> int:
+def write_review(rows: Sequence[StreamRow], judge: Judge, count: int, file: TextIO) -> int:
     """Returns how many it wrote."""
     rows = rows[-_MOST_SCORED:]
-    toxicity = Judge(snapshot)([row.text for row in rows]).toxicity
-    full, threshold = toxicity[FULL_ENSEMBLE], snapshot.manifest.scoring.thresholds.review
+    toxicity = judge([row.text for row in rows]).toxicity
+    full, threshold = toxicity[FULL_ENSEMBLE], judge.scoring.thresholds.review
     chosen = by_worth(toxicity[FIRST_STAGE], full, threshold)[:count]
     writer = csv.writer(file)
     writer.writerow(["id", "text", "toxic", REVIEW_COLUMN, AUTHOR_COLUMN, HASHED_AUTHOR_COLUMN])
